@@ -1,0 +1,3 @@
+from vista_cli.cli import main
+
+main()

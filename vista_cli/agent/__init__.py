@@ -1,0 +1,1 @@
+"""The loop, its conversation and its prompts."""

@@ -1,0 +1,79 @@
+"""When a context ends, and what the next one opens with."""
+
+from dataclasses import replace
+
+from vista_cli.agent import prompts
+from vista_cli.agent.conversation import Conversation
+from vista_cli.agent.sizes import Size, size_of
+from vista_cli.harness.harness import Harness
+from vista_cli.models.base import UserTurn
+from vista_cli.results.events import Context, Picture, Result, Say
+
+CHECKPOINT_TRIES = 2
+RESERVE = 0.05  # of the tokens and bytes, for the checkpoint's own request
+
+
+def next_event(talk: Conversation, harness: Harness) -> Context | Say | None:
+    """What must be added to the conversation before it is sent, if anything."""
+    settings, role = harness.settings, talk.role
+    if not talk.turns:
+        return Context(role=role, reason="start", parts=harness.opening(role))
+    if talk.saved:
+        return Context(role=role, reason="checkpoint", parts=harness.opening(role))
+    overflowing = talk.replies > 0 and talk.size._replace(tokens=0).exceeds(talk.limit)
+    ending = talk.closing is None and (full(talk, harness) or level_is_over(talk, harness))
+    if settings.context == "window":
+        rounds = len(talk.turns) // 2
+        if ending or talk.unsendable:
+            return slide(talk, harness, 0 if overflowing or talk.unsendable else rounds // 2)
+        if settings.window_rounds is not None and rounds > settings.window_rounds and talk.moved:
+            return slide(talk, harness, settings.window_rounds)
+    elif talk.unsendable or overflowing or (talk.closing or 0) >= CHECKPOINT_TRIES or (ending and not settings.notes):
+        return Context(role=role, reason="forced", parts=harness.opening(role))
+    elif ending:
+        return Say(role=role, reason="checkpoint", parts=(prompts.CHECKPOINT,))
+    if talk.behind and talk.closing is None:
+        return Say(role=role, reason="turn", parts=harness.playing.observe(role))
+    return None
+
+
+def full(talk: Conversation, harness: Harness) -> bool:
+    """Whether one more round like the largest so far would pass a limit. A fresh context always gets one round."""
+    limit, stride = talk.limit, talk.stride
+    shown = min(harness.settings.shown_frames or 1, stride.images or 1)
+    room = Size(
+        RESERVE * limit.tokens + min(stride.tokens, limit.tokens / 4),
+        shown,
+        RESERVE * limit.bytes + min(stride.bytes, limit.bytes / 4),
+    )
+    return talk.replies > 0 and (talk.crowded or talk.size.plus(room).exceeds(limit))
+
+
+def level_is_over(talk: Conversation, harness: Harness) -> bool:
+    """Between levels there is least to lose."""
+    share, turns = harness.settings.level_handoff, harness.turns
+    advanced = (
+        talk.moved and talk.replies > 0 and len(turns) > 1 and turns[-1].levels_completed > turns[-2].levels_completed
+    )
+    return share is not None and advanced and talk.size.tokens >= share * talk.limit.tokens
+
+
+def slide(talk: Conversation, harness: Harness, rounds: int) -> Context:
+    if rounds == 0:
+        return Context(role=talk.role, reason="window", parts=harness.opening(talk.role))
+    before = talk.turns[-2 * rounds - 1]
+    assert isinstance(before, UserTurn)
+    parts = (prompts.DROPPED, *(part for part in before.content() if part != prompts.DROPPED))
+    return Context(role=talk.role, reason="window", parts=parts, keep=2 * rounds)
+
+
+def fitted(result: Result, talk: Conversation, harness: Harness) -> Result:
+    """The result, without its images if they would leave no room to send the request that asks for a checkpoint."""
+    pictures = [part for part in result.parts if isinstance(part, Picture)]
+    if not pictures or not harness.settings.notes or harness.settings.context == "window":
+        return result
+    limit = talk.limit._replace(bytes=talk.limit.bytes * (1 - RESERVE / 2))
+    if not talk.size.plus(size_of(result.parts)).exceeds(limit):
+        return result
+    text = [part for part in result.parts if isinstance(part, str)]
+    return replace(result, parts=(*text, prompts.WITHHELD.format(count=len(pictures))), withheld=True)

@@ -1,0 +1,61 @@
+"""Options, exit statuses and set-up that several commands share."""
+
+import math
+from collections.abc import Sequence
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from vista_cli.terminal import tell
+
+if TYPE_CHECKING:
+    from vista_cli.config.plan import Plan
+
+FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
+RESULTS = Path("results")
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    markdown = "markdown"
+    csv = "csv"
+
+
+ConfigOption = Annotated[Path | None, typer.Option("--config", "-c", help="The run's YAML file. Default: the demo.")]
+SetOption = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key. Can be repeated.")
+]
+OutOption = Annotated[Path, typer.Option("--out", help="The folder that holds runs.")]
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
+
+
+def finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("give a number")
+    return value
+
+
+def load_keys() -> None:
+    """From `.env` in the working folder. Variables that are already set win."""
+    from dotenv import load_dotenv
+
+    load_dotenv(".env", encoding="utf-8-sig")
+
+
+def load_plan(config: Path | None, overrides: Sequence[str] | None, out: Path) -> "Plan":
+    from vista_cli.config.load import load_config
+    from vista_cli.config.plan import make_plan
+
+    load_keys()
+    return make_plan(load_config(config, overrides or ()), out)
+
+
+def finish(failures: Sequence[str], complete: bool = True) -> None:
+    """Exit with the status that a gate's failures, or an incomplete run, call for."""
+    for failure in failures:
+        tell(f"Failed: {failure}")
+    if failures or not complete:
+        raise typer.Exit(FAILED if failures else INCOMPLETE)

@@ -1,0 +1,33 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from vista_cli.cli.common import Format, FormatOption, finish, finite
+
+
+def compare(
+    a: Annotated[Path, typer.Argument(help="The run or arm to compare against.")],
+    b: Annotated[Path, typer.Argument(help="The run or arm to judge.")],
+    format: FormatOption = Format.table,
+    min_gain: Annotated[
+        float | None,
+        typer.Option(callback=finite, help="Fail unless the interval's lower end is this or more. It can be negative."),
+    ] = None,
+) -> None:
+    """The paired difference, B minus A, with a 95% interval."""
+    from vista_cli.report import compare as comparing
+    from vista_cli.report.formats import format_comparison
+    from vista_cli.report.runs import read_one_run
+
+    comparison = comparing.compare(read_one_run(a), read_one_run(b))
+    print(format_comparison(comparison, format), end="")
+    interval, failures = comparison["score"]["interval"], []
+    if min_gain is not None:
+        if not comparison["complete"]:
+            failures.append("an incomplete run passes no gate.")
+        elif interval is None:
+            failures.append("there is no interval to hold against --min-gain: too few games, or no score.")
+        elif interval[0] < min_gain:
+            failures.append(f"the interval's lower end is {interval[0]:+.4f}, below --min-gain {min_gain:g}.")
+    finish(failures, comparison["complete"])

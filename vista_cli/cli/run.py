@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+from vista_cli.cli.common import INTERRUPTED, RESULTS, ConfigOption, OutOption, SetOption, finish, load_plan
+from vista_cli.terminal import tell
+
+
+def run(
+    config: ConfigOption = None,
+    overrides: SetOption = None,
+    out: OutOption = RESULTS,
+    redo: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EPISODE", help="Start an episode again, keeping the old attempt and its cost."),
+    ] = None,
+) -> None:
+    """Play every episode of a config. The same command again continues it."""
+    import asyncio
+
+    from vista_cli.report.compare import compare
+    from vista_cli.report.formats import format_comparison, format_scores
+    from vista_cli.report.runs import read_run
+    from vista_cli.report.scores import score_runs
+    from vista_cli.runner.run import run_plan
+
+    plan = load_plan(config, overrides, out)
+    halt = asyncio.run(run_plan(plan, redo or ()))
+    runs = [read_run(plan.arm_folder(arm)) for arm in plan.arms]
+    print(format_scores(score_runs(runs), "table"), end="")
+    for other in runs[1:]:
+        print("\n" + format_comparison(compare(runs[0], other), "table"), end="")
+    complete = all(each.complete for each in runs)
+    if halt and not complete:
+        tell(f"Stopped: {halt.cause}")
+    tell(f"Results are in {plan.folder}" + ("" if complete else ". Run the same command again to continue."))
+    if halt and halt.end == "interrupted" and not complete:
+        raise typer.Exit(INTERRUPTED)
+    finish([], complete)

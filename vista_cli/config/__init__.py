@@ -1,0 +1,1 @@
+"""From a YAML file to the list of episodes that it plans."""

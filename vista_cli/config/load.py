@@ -1,0 +1,154 @@
+"""A config file and its `--set` overrides, resolved into one config for each arm."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError
+
+from vista_cli.config.document import BLANK, MAX_BYTES, parse_yaml
+from vista_cli.config.presets import preset_keys, settle
+from vista_cli.config.schema import ARM_KEYS, Config
+from vista_cli.data import Json, merge
+from vista_cli.environments.registry import get_benchmark
+from vista_cli.errors import UserError, suggest
+from vista_cli.files import read_input
+
+DEMO: Json = {"name": "demo"}
+PATHS = ("assets", "traces", "guides")
+MAX_ARMS = 100
+
+type Arms = dict[str | None, Config]
+
+
+def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
+    """The resolved config of each arm, or of the run alone under the key None."""
+    data = DEMO
+    if path is not None:
+        path = path.expanduser()
+        source = read_input(path, MAX_BYTES)
+        try:
+            data = {"name": path.stem} | tidy(parse_yaml(source), Config, path.parent)
+        except UserError as error:
+            raise UserError(f"{path}: {error}") from None
+    for override in overrides:
+        try:
+            data = merge(data, tidy(parse_override(override), Config, Path.cwd()))
+        except UserError as error:
+            raise UserError(f"--set: {error}") from None
+    try:
+        return resolve_arms(data)
+    except UserError as error:
+        origins = ([str(path)] if path else []) + (["--set"] if overrides else [])
+        raise UserError(f"{' with '.join(origins)}: {error}") from None
+
+
+def parse_override(override: str) -> Any:
+    key, equals, text = override.partition("=")
+    if not equals:
+        raise UserError("write it as key=value, such as agent.frames=off")
+    keys = key.strip().split(".")
+    # A path may hold anything that YAML would trip on, such as ": " or " #".
+    literal = keys[-1] in (*PATHS, "browser") and text not in ("", "null") and text[0] not in "\"'"
+    value = text if literal else parse_yaml(text, free_form="extra_body" in keys)
+    if value is BLANK:
+        raise UserError(f"{key} has no value")
+    for name in reversed(keys):
+        value = {name: value}
+    return value
+
+
+def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "") -> Json:
+    """Check the keys against `model`, drop the blank ones, and anchor paths in `folder`."""
+    if data is BLANK or data is None:
+        return {}
+    if not isinstance(data, dict):
+        raise UserError(f"{prefix.rstrip('.') or 'the config'}: expected keys, each with a colon and a value")
+    clean: Json = {}
+    for key, value in data.items():
+        if key not in model.model_fields:
+            raise UserError(f"{prefix}{key[:60]}: unknown key. {key_hint(key, model)}")
+        annotation = model.model_fields[key].annotation
+        nullable = type(None) in get_args(annotation)
+        if value is BLANK or (value is None and not nullable):
+            continue
+        if key == "arms":
+            value = tidy_arms(value, folder)
+        elif (section := section_of(annotation)) and value is not None:
+            value = tidy(value, section, folder, f"{prefix}{key}.")
+        elif isinstance(value, str) and (key in PATHS or (key == "browser" and re.search(r"[/\\]", value))):
+            value = os.path.abspath(folder / os.path.expanduser(value))
+        clean[key] = value
+    return clean
+
+
+def tidy_arms(arms: Any, folder: Path) -> Json:
+    if not isinstance(arms, dict) or len(arms) > MAX_ARMS:
+        raise UserError(f"arms: expected up to {MAX_ARMS} names, each with a colon and its overrides")
+    clean = {name: tidy(arm, Config, folder, f"arms.{name}.") for name, arm in arms.items()}
+    for name, arm in clean.items():
+        shared = [key for key in arm if key not in ARM_KEYS] + ["limits.usd"] * ("usd" in arm.get("limits", {}))
+        if shared:
+            raise UserError(f"arms.{name}.{shared[0]}: all arms share this key, so set it outside `arms`.")
+    return clean
+
+
+def section_of(annotation: Any) -> type[BaseModel] | None:
+    kinds = (annotation, *get_args(annotation))
+    return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
+
+
+def key_hint(key: str, model: type[BaseModel]) -> str:
+    if "." in key:
+        return "In a file, nest the keys rather than joining them with dots."
+    for name, field in Config.model_fields.items():
+        if (section := section_of(field.annotation)) and key in section.model_fields:
+            return f"Did you mean {name}.{key}?"
+    return suggest(key, model.model_fields)
+
+
+def resolve_arms(data: Json) -> Arms:
+    base = {key: value for key, value in data.items() if key != "arms"}
+    if not data.get("arms"):
+        return {None: resolve(base)}
+    names = list(validate({"arms": data["arms"]}).arms)
+    if len({name.casefold() for name in names}) < len(data["arms"]):
+        raise UserError("arms: two names differ only in case or spacing, and would share a folder.")
+    arms: Arms = {}
+    for name, over in zip(names, data["arms"].values(), strict=True):
+        try:
+            arms[name] = resolve(merge(base, own_address(base, over)))
+        except UserError as error:
+            raise UserError(f"in arm {name}, {error}") from None
+    return arms
+
+
+def own_address(base: Json, arm: Json) -> Json:
+    """An arm that changes provider inherits nothing that belongs to the other one, least of all its key."""
+    ours, theirs = arm.get("model", {}).get("provider"), base.get("model", {}).get("provider")
+    if ours is None or theirs is None or str(ours).lower() == str(theirs).lower():
+        return arm
+    return merge({"model": dict.fromkeys(("name", "base_url", "api_key_env", "price"))}, arm)
+
+
+def resolve(data: Json) -> Config:
+    first = validate(data)
+    benchmark = get_benchmark(first.benchmark)
+    return settle(validate(merge(preset_keys(first.agent.preset, benchmark), data)), benchmark)
+
+
+def validate(data: Json) -> Config:
+    try:
+        return Config.model_validate(data)
+    except ValidationError as error:
+        problem = error.errors(include_url=False)[0]
+    key = ".".join(str(part)[:60] for part in problem["loc"] if part != "[key]")
+    message = problem["msg"].removeprefix("Value error, ").replace("Input should", "should")
+    if problem["type"] == "literal_error":
+        choices = re.findall(r"'(.*?)'", problem["ctx"]["expected"])
+        message = f"unknown value. {suggest(str(problem['input']), choices)}"
+    elif problem["type"] in ("int_parsing", "float_parsing"):
+        message = "should be a plain number, such as 200000 or 200_000, with no comma or unit"
+    raise UserError(f"{key}: {message}")

@@ -1,0 +1,111 @@
+"""The episodes that a config plans, as plain data that can go to another machine."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from vista_cli.config.load import Arms
+from vista_cli.config.schema import Config, folder_name
+from vista_cli.config.traces import find_trace, read_trace
+from vista_cli.data import Json
+from vista_cli.environments.base import Catalog, Options, Task
+from vista_cli.environments.registry import cached_assets, get_benchmark
+from vista_cli.errors import UserError
+from vista_cli.results.log import LOG
+from vista_cli.results.runs import episode_name, note_path
+
+MAX_EPISODES = 100_000
+MAX_ROLES = 2
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class EpisodeSpec:
+    config: Config
+    arm: str | None
+    task: Task
+    games: int  # in the whole benchmark
+    options: Options
+    folder: Path
+    trace: list[Json] | None = None
+    guides: tuple[str, ...] = ()  # by role
+
+    @property
+    def name(self) -> str:
+        """Unique within the run."""
+        return f"{self.arm}/{self.folder.name}" if self.arm else self.folder.name
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    folder: Path
+    arms: Arms
+    episodes: list[EpisodeSpec]
+
+    @property
+    def config(self) -> Config:
+        """For the keys that all arms share."""
+        return next(iter(self.arms.values()))
+
+    def arm_folder(self, arm: str | None) -> Path:
+        return self.folder / arm if arm else self.folder
+
+
+def make_plan(arms: Arms, out: Path) -> Plan:
+    """Arms are interleaved, so a run that stops early still has pairs."""
+    config = next(iter(arms.values()))
+    assets, catalog = read_catalog(config)
+    if (total := len(catalog.tasks) * config.repeats * len(arms)) > MAX_EPISODES:
+        raise UserError(f"games, repeats and arms make {total:,} episodes; the limit is {MAX_EPISODES:,}.")
+    plan = Plan(out.expanduser().absolute() / config.name, arms, [])
+    by_task = [[task_specs(plan, arm, task, assets, catalog.games) for arm in arms] for task in catalog.tasks]
+    for _ in range(config.repeats):
+        plan.episodes.extend(next(specs) for by_arm in by_task for specs in by_arm)
+    return plan
+
+
+def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
+    benchmark = get_benchmark(config.benchmark)
+    assets = config.assets
+    if assets is not None and not assets.is_dir():
+        raise UserError(f"assets: {assets} is not a folder.")
+    if assets is None and benchmark.needs_assets:
+        assets = cached_assets(benchmark)
+    catalog = benchmark.catalog(assets, config.games)
+    if not catalog.tasks:
+        raise UserError(f"assets: {assets} holds no {benchmark.name} games.")
+    for task in catalog.tasks:
+        try:
+            folder_name(task.id)
+        except ValueError as error:
+            raise UserError(f"the task id {task.id!r} cannot be used: {error}") from None
+    return assets, catalog
+
+
+def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, games: int) -> Iterator[EpisodeSpec]:
+    config = plan.arms[arm]
+    model = config.model
+    trace = read_trace(find_trace(model.traces, task)) if model.provider == "replay" and model.traces else None
+    guides = read_guides(config.agent.guides, plan.folder.parent, task) if config.agent.guides else ()
+    for repeat in range(config.repeats):
+        options = Options(
+            assets=assets,
+            seed=config.seed,
+            repeat=repeat,
+            actions=config.limits.actions or task.actions or get_benchmark(config.benchmark).actions,
+            level_cutoff=config.limits.level_cutoff,
+            clock=config.clock,
+            browser=config.browser,
+        )
+        folder = plan.arm_folder(arm) / episode_name(task.id, repeat)
+        yield EpisodeSpec(
+            config=config, arm=arm, task=task, games=games, options=options, folder=folder, trace=trace, guides=guides
+        )
+
+
+def read_guides(run: Path, out: Path, task: Task) -> tuple[str, ...]:
+    """The guides of the task's first repeat in an earlier run, which is a path or a name under `--out`."""
+    episode = (run if run.is_dir() else out / run.name) / task.id
+    if not (episode / LOG).is_file():
+        raise UserError(f"agent.guides: {run} has no episode of {task.id}. For a run with arms, name the arm's folder.")
+    paths = [note_path(episode, role, "guide") for role in range(MAX_ROLES)]
+    return tuple(path.read_text(encoding="utf-8-sig", errors="replace") if path.is_file() else "" for path in paths)

@@ -1,0 +1,68 @@
+"""Presets, and the defaults that depend on the benchmark or the provider."""
+
+from vista_cli.config.schema import Config
+from vista_cli.data import Json
+from vista_cli.environments.base import Benchmark
+from vista_cli.errors import UserError
+
+PRESETS: dict[str, Json] = {
+    "vista": {},
+    "native": {
+        "frames": "off",
+        "notes": False,
+        "history": False,
+        "reasoning": False,
+        "context": "window",
+        "context_tokens": 175_000,
+    },
+    "lean": {"search": True, "plans": True, "changes": True, "context_tokens": 100_000, "level_handoff": 0.3},
+}
+LEAN_SCALE = 4
+PROVIDERS: dict[str, Json] = {
+    "anthropic": {"name": "claude-opus-5", "max_images": 600, "max_request_mb": 32},
+    "openai": {"name": "gpt-5.6-sol", "max_images": 1500, "max_request_mb": 50},
+    "openai-compatible": {"max_images": 500, "max_request_mb": 32},
+}
+
+
+def preset_keys(preset: str, benchmark: Benchmark) -> dict[str, Json]:
+    """The config sections that a preset stands for."""
+    sections = {"agent": dict(PRESETS[preset])}
+    if preset == "lean" and benchmark.scale > 1:
+        sections["agent"]["scale"] = LEAN_SCALE
+    if preset == "native":
+        for name, keys in benchmark.native.items():
+            sections[name] = sections.get(name, {}) | keys
+    return sections
+
+
+def settle(config: Config, benchmark: Benchmark) -> Config:
+    """Fill in what was left to the benchmark and provider, and switch off what other keys rule out."""
+    agent, model = config.agent, config.model
+    if benchmark.scale == 1:
+        grid_only = {
+            "agent.scale": agent.scale not in (None, 1),
+            "agent.observation": agent.observation == "text",
+            "limits.level_cutoff": config.limits.level_cutoff is not None,
+        }
+        if keys := [key for key, used in grid_only.items() if used]:
+            raise UserError(f"{', '.join(keys)}: only for grid games, which {benchmark.name} does not have.")
+    if agent.guides and not agent.notes:
+        raise UserError("agent.guides: a guide is a note, so it needs agent.notes: on.")
+    if agent.scratchpad and agent.notes:
+        raise UserError("agent.scratchpad: it stands in for the notes, so switch one of the two off.")
+    shown = agent.shown_frames or (benchmark.shown_frames_off if agent.frames == "off" else benchmark.shown_frames)
+    agent = agent.model_copy(
+        update={
+            "shown_frames": shown,
+            "scale": 1 if agent.observation == "text" else agent.scale or benchmark.scale,
+            "read_pixels": agent.read_pixels and agent.frames != "off",
+            "search": agent.search and agent.frames == "on",
+            "window_rounds": agent.window_rounds if agent.context == "window" else None,
+        }
+    )
+    defaults = PROVIDERS.get(model.provider, {})
+    model = model.model_copy(update={key: value for key, value in defaults.items() if getattr(model, key) is None})
+    if model.max_images is not None and agent.observation == "image" and model.max_images < shown:
+        raise UserError(f"model.max_images: each action shows up to {shown} frames; see agent.shown_frames.")
+    return config.model_copy(update={"agent": agent, "model": model})

@@ -1,0 +1,22 @@
+"""Plain data, as JSON and YAML hold it."""
+
+from typing import Any
+
+type Json = dict[str, Any]
+
+
+def merge(base: Json, over: Json) -> Json:
+    both = {k: merge(base[k], v) for k, v in over.items() if isinstance(v, dict) and isinstance(base.get(k), dict)}
+    return base | over | both
+
+
+def differing_keys(one: Json, other: Json, prefix: str = "") -> dict[str, tuple[Any, Any]]:
+    """The dotted keys whose values differ, each with both values."""
+    found: dict[str, tuple[Any, Any]] = {}
+    for key in one | other:
+        first, second = one.get(key), other.get(key)
+        if isinstance(first, dict) and isinstance(second, dict):
+            found |= differing_keys(first, second, f"{prefix}{key}.")
+        elif first != second:
+            found[f"{prefix}{key}"] = (first, second)
+    return found

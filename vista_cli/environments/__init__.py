@@ -1,0 +1,1 @@
+"""The benchmarks, and the contract that they share."""

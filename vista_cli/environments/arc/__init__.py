@@ -1,0 +1,1 @@
+"""ARC-AGI-3, played locally."""

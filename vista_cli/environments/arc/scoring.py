@@ -1,0 +1,35 @@
+"""Relative human action efficiency (RHAE), as the ARC Prize Foundation's scorecard computes it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from vista_cli.environments.base import Outcome, Status, Task
+
+LEVEL_CAP = 115.0
+
+
+def game_score(baselines: Sequence[int], completed: Sequence[int]) -> float:
+    """`completed` has the actions of each completed level. Level n weighs n."""
+    total = sum(range(len(baselines) + 1))
+    scores = [min(LEVEL_CAP, 100 * (base / actions) ** 2) for base, actions in zip(baselines, completed, strict=False)]
+    earned = sum(weight * score for weight, score in enumerate(scores, 1))
+    return min(earned, 100 * sum(range(len(scores) + 1))) / total
+
+
+def outcome(task: Task, turns: Sequence[Status]) -> Outcome:
+    spent = [0]
+    for before, after in pairwise(turns):
+        spent[-1] += 1
+        if after.levels_completed > before.levels_completed:
+            spent.append(0)
+    baselines = task.info.get("baseline_actions")
+    levels = turns[0].levels if turns else len(baselines or ())
+    if not baselines or len(baselines) != levels or min(baselines) < 1:
+        baselines = None
+    details = {
+        "levels_completed": turns[-1].levels_completed if turns else 0,
+        "levels": levels,
+        "level_actions": (spent + [0] * levels)[: max(levels, len(spent) - 1)],
+        "baseline_actions": baselines,
+    }
+    return Outcome(game_score(baselines, spent[:-1]) if baselines else None, details)

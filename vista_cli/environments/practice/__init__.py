@@ -1,0 +1,1 @@
+"""Three small arcengine games that need no download."""

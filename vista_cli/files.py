@@ -1,0 +1,47 @@
+"""Small file helpers that every layer needs."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from vista_cli.errors import UserError
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+def read_input(path: Path, limit: int) -> bytes:
+    """A file that the user named, refused past `limit` bytes."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    if len(data) > limit:
+        raise UserError(f"{path}: larger than the limit of {limit // 2**20} MiB")
+    return data
+
+
+def write_atomic(path: Path, data: bytes) -> None:
+    """A reader, or a crash, meets the old content or the new and never a part."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.tmp")
+    draft.write_bytes(data)
+    os.replace(draft, path)
+
+
+@contextmanager
+def staged_folder(target: Path) -> Iterator[Path]:
+    """A folder to fill, which becomes `target` only if the block succeeds."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=target.parent, prefix=f".{target.name}.") as scratch:
+        draft = Path(scratch, "draft")
+        draft.mkdir()
+        yield draft
+        if not target.exists():  # else another process finished the same download first
+            shutil.move(draft, target)

@@ -1,0 +1,1 @@
+"""One episode's tools. The harness does not know who is playing."""

@@ -1,0 +1,101 @@
+"""`history`: what was played and what came of it, in text."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Literal
+
+from pydantic import Field
+
+from vista_cli.environments.base import Arguments, Status
+from vista_cli.harness.tools import Mistake, Tool, compact
+from vista_cli.results.events import Part, Step
+
+RECENT_ATTEMPTS = 12
+RECENT_RUNS = 24
+
+
+class Query(Arguments):
+    view: Literal["events", "attempts"]
+    start_turn: int | None = None
+    end_turn: int | None = None
+    limit: int = Field(default=64, ge=1, le=128)
+    level: int | Literal["all"] | None = Field(default=None, description="Default: the current one.")
+
+
+def level_of(status: Status) -> int:
+    return min(status.levels_completed + 1, status.levels)
+
+
+def action_text(step: Step) -> str:
+    """The action in the player's own terms, such as `ACTION6 x=100 y=28`."""
+    if step.action is None:
+        return "(no valid action)" if step.turn else "(opening)"
+    arguments = step.asked or step.action
+    return " ".join(str(value) if key == "action" else f"{key}={compact(value)}" for key, value in arguments.items())
+
+
+class History:
+    def __init__(self, turns: Sequence[Step]) -> None:
+        self._turns = turns
+
+    def tool(self) -> Tool:
+        description = (
+            "Your past actions. `events` lists each turn's action and result; `attempts` sums up each try at a level. "
+            "Gives the latest entries, or the first from start_turn."
+        )
+        return Tool("history", description, Query, self.answer)
+
+    def answer(self, query: Query) -> list[Part]:
+        latest = self._turns[-1]
+        level = level_of(latest) if query.level is None else query.level
+        start, end = query.start_turn or 0, latest.turn if query.end_turn is None else query.end_turn
+        if level != "all" and not 1 <= level <= level_of(latest):
+            raise Mistake(f"There is no such level: the levels so far are 1 to {level_of(latest)}.")
+        if not 0 <= start <= min(end, latest.turn):
+            raise Mistake(f"There are no such turns: the turns so far are 0 to {latest.turn}.")
+        steps = [step for step in self._turns if level in ("all", self._played_at(step))]
+        groups = [[step] for step in steps] if query.view == "events" else self._split(steps)
+        numbered = [(n, group) for n, group in enumerate(groups, 1) if group[-1].turn >= start and group[0].turn <= end]
+        chosen = numbered[-query.limit :] if query.start_turn is None else numbered[: query.limit]
+        lines = [self.event(group[0]) if query.view == "events" else self._attempt(n, group) for n, group in chosen]
+        if len(chosen) < len(numbered):
+            lines.append(f"{len(numbered) - len(chosen)} more: move start_turn or end_turn to see them.")
+        return ["\n".join(lines) or f"Nothing yet for level {level} in those turns."]
+
+    def attempts(self) -> str:
+        """The latest tries at the current level, for a fresh context."""
+        return str(self.answer(Query(view="attempts", limit=RECENT_ATTEMPTS))[0])
+
+    def event(self, step: Step) -> str:
+        who = f"player {step.role + 1}: " if step.role else ""
+        level = f", level {self._played_at(step)}" if step.levels > 1 else ""
+        ending = f", {ending}" if (ending := self._ending(step)) else ""
+        return f"turn {step.turn}: {who}{action_text(step)} -> {step.state}{level}, frames {len(step.frames)}{ending}"
+
+    def _played_at(self, step: Step) -> int:
+        return level_of(self._turns[max(0, step.turn - 1)])
+
+    def _ending(self, step: Step) -> str | None:
+        if step.turn and step.levels_completed > self._turns[step.turn - 1].levels_completed:
+            return "level completed"
+        return step.attempt_end
+
+    def _split(self, steps: Sequence[Step]) -> list[list[Step]]:
+        """An attempt runs to a death, a reset or a completed level. The reset that a death forces stays with it."""
+        attempts: list[list[Step]] = []
+        for step in (step for step in steps if step.turn):
+            before = self._turns[step.turn - 1]
+            forced = before.attempt_end == "death" and step.attempt_end == "reset"
+            if not attempts or (self._ending(before) and not forced):
+                attempts.append([])
+            attempts[-1].append(step)
+        return attempts
+
+    def _attempt(self, number: int, steps: Sequence[Step]) -> str:
+        ending = next(filter(None, map(self._ending, steps)), "in progress")
+        runs = [(text, len(list(same))) for text, same in groupby(map(action_text, steps))]
+        actions = [text if times == 1 else f"{text} x{times}" for text, times in runs[-RECENT_RUNS:]]
+        return (
+            f"attempt {number}, level {self._played_at(steps[0])}: turns {steps[0].turn} to {steps[-1].turn}, "
+            f"{len(steps)} actions, {ending}: {'..., ' if len(runs) > RECENT_RUNS else ''}{', '.join(actions)}"
+        )

@@ -1,0 +1,67 @@
+"""Checked plans: several actions in one `play`, each with an expectation that pixels can test."""
+
+from functools import cache
+from typing import Any, Self
+
+import numpy as np
+from pydantic import Field, create_model, model_validator
+
+from vista_cli.environments.base import Arguments
+from vista_cli.environments.frame import Frame
+from vista_cli.harness.screen import Region, enlarge, stored_box
+
+MAX_ACTIONS = 8
+DESCRIPTION = (
+    f"Give up to {MAX_ACTIONS} actions; each one counts. They stop at the first failed `expect`, completed level, "
+    "death or unavailable action. Keep a checked region clear of anything that changes by itself, such as a counter."
+)
+
+
+class Expect(Arguments):
+    """After the action, the region holds `color`, or has `changed` (or not). The default region is one pixel."""
+
+    x: int
+    y: int
+    width: int = Field(default=1, ge=1)
+    height: int = Field(default=1, ge=1)
+    color: str | None = Field(default=None, pattern="^#?[0-9A-Fa-f]{6}$", description="Exact, as #RRGGBB.")
+    changed: bool | None = None
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if self.color is None and self.changed is None:
+            raise ValueError("give color or changed")
+        return self
+
+    @property
+    def region(self) -> Region:
+        return Region(x=self.x, y=self.y, width=self.width, height=self.height)
+
+
+@cache
+def planned(action: type[Arguments]) -> type[Arguments]:
+    return create_model("Planned", __base__=action, expect=(Expect | None, None))
+
+
+@cache
+def plan_of(action: type[Arguments]) -> type[Arguments]:
+    actions: Any = list[planned(action)]  # type: ignore[misc,valid-type]
+    return create_model("Plan", __base__=Arguments, actions=(actions, Field(min_length=1, max_length=MAX_ACTIONS)))
+
+
+def miss(expect: Expect, before: Frame, after: Frame, scale: int) -> str | None:
+    """How the expectation failed, if it did."""
+    if before.size != after.size:
+        return "the frame changed size"
+    left, top, right, bottom = stored_box(expect.region, after, scale)
+    now = after.colours[top:bottom, left:right]
+    changed = not np.array_equal(now, before.colours[top:bottom, left:right])
+    if expect.changed not in (None, changed):
+        return "the region changed" if changed else "the region did not change"
+    if expect.color is not None and (wanted := int(expect.color[-6:], 16)) not in now:
+        # `read_pixels` reports a cell's darkened edge as it is shown, so that colour is right too.
+        shown = enlarge(after, scale).colours[expect.y : expect.y + expect.height, expect.x : expect.x + expect.width]
+        if wanted not in shown:
+            found, counts = np.unique(now, return_counts=True)
+            return f"found {' '.join(f'#{colour:06X}' for colour in found[np.argsort(-counts, kind='stable')[:3]])}"
+    return None

@@ -1,0 +1,86 @@
+"""Frames as the player is shown them, and the coordinates that go with that."""
+
+from functools import cache
+from typing import Annotated
+
+import numpy as np
+from PIL import Image
+from pydantic import Field
+
+from vista_cli.data import Json
+from vista_cli.environments.base import Arguments
+from vista_cli.environments.frame import Frame
+from vista_cli.harness.tools import Mistake
+
+type Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
+
+LINED_FROM = 4  # below this scale, lines would cover most of each cell
+
+
+class Region(Arguments):
+    x: int
+    y: int
+    width: Annotated[int, Field(ge=1)]
+    height: Annotated[int, Field(ge=1)]
+
+
+def enlarge(frame: Frame, scale: int) -> Frame:
+    """Nearest-neighbour. A grid also gets the first pixel row and column of each cell darkened to three quarters."""
+    if scale == 1:
+        return frame
+    width, height = frame.size
+    palette = bytes(frame.image.getpalette() or ())
+    if frame.image.mode != "P" or scale < LINED_FROM or len(palette) > 3 * 128:
+        return Frame(frame.image.resize((width * scale, height * scale), Image.Resampling.NEAREST))
+    cells = np.asarray(frame.image).repeat(scale, 1)
+    darker = cells + np.uint8(len(palette) // 3)
+    cells[:, ::scale] = darker[:, ::scale]
+    pixels = cells.repeat(scale, 0)
+    pixels[::scale] = darker
+    return Frame.from_cells(pixels, with_shadows(palette))
+
+
+@cache
+def with_shadows(palette: bytes) -> bytes:
+    return palette + bytes(value * 3 // 4 for value in palette)
+
+
+def zoom(shown: Frame, box: Box) -> Frame:
+    """A region, enlarged without smoothing until it fits the size of the whole."""
+    width, height = box[2] - box[0], box[3] - box[1]
+    factor = min(shown.size[0] / width, shown.size[1] / height)
+    size = (round(width * factor), round(height * factor))
+    return Frame(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
+
+
+def as_text(frame: Frame, box: Box | None = None) -> str:
+    rows = np.asarray(frame.image.crop(box)).tolist()
+    return "\n".join(" ".join(map(str, row)) for row in rows)
+
+
+def shown_box(region: Region | None, frame: Frame, scale: int) -> Box:
+    width, height = frame.size[0] * scale, frame.size[1] * scale
+    if region is None:
+        return 0, 0, width, height
+    right, bottom = region.x + region.width, region.y + region.height
+    if min(region.x, region.y) < 0 or right > width or bottom > height:
+        raise Mistake(f"A region must lie inside the frame, which is {width} wide and {height} high.")
+    return region.x, region.y, right, bottom
+
+
+def stored_box(region: Region | None, frame: Frame, scale: int) -> Box:
+    """Every stored pixel that the shown region touches."""
+    left, top, right, bottom = shown_box(region, frame, scale)
+    return left // scale, top // scale, -(-right // scale), -(-bottom // scale)
+
+
+def to_game(action: Json, scale: int) -> Json:
+    return action | {axis: action[axis] // scale for axis in "xy" if type(action.get(axis)) is int}
+
+
+def evenly_spaced(total: int, wanted: int) -> list[int]:
+    """Up to `wanted` of `total` indices, always with the last, and with the first if there is room."""
+    if wanted == 1 or total == 1:
+        return [total - 1]
+    count = min(total, wanted)
+    return [round(index * (total - 1) / (count - 1)) for index in range(count)]

@@ -1,0 +1,1 @@
+"""The players: three API providers and two that need no key."""

@@ -1,0 +1,151 @@
+"""The Chat Completions protocol, as vLLM, Ollama, llama.cpp and OpenRouter speak it."""
+
+from collections.abc import AsyncIterator, Iterable
+from typing import Any, Literal
+
+from pydantic_core import to_json
+
+from vista_cli.data import Json
+from vista_cli.models.base import Fault, ModelTurn, Request, UserTurn
+from vista_cli.models.provider import Provider, Received, as_object, data_url, ended_early, well_formed
+from vista_cli.results.events import Call, Part, Picture, Reply, Usage
+
+STOPS: dict[str, Literal["cut", "refused"]] = {"length": "cut", "content_filter": "refused"}
+STREAMED = ("content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary")
+
+
+class ChatCompletions(Provider):
+    path = "/chat/completions"
+    history_key = "messages"
+
+    def connect(self, **options: Any) -> tuple[Any, Any]:
+        import openai
+
+        return openai, openai.AsyncOpenAI(**options)
+
+    def settings(self, request: Request) -> Json:
+        config = self.config
+        body: Json = {
+            "model": config.name,
+            "tools": [{"type": "function", "function": tool} for tool in request.tools],
+            "max_tokens": config.max_output_tokens,
+            "stream": True,
+            "stream_options": {"include_usage": True},
+        }
+        if config.effort:
+            body["reasoning_effort"] = config.effort
+        if str(config.name).startswith("anthropic/") and request.cache and config.cache != "off":
+            body["cache_control"] = {"type": "ephemeral", "ttl": config.cache}  # through a router, only on request
+        return body
+
+    def history(self, request: Request) -> list[bytes]:
+        return [to_json({"role": "system", "content": request.system}), *super().history(request)]
+
+    def user_items(self, turn: UserTurn, request: Request) -> list[Json]:
+        """Tool messages take only text, so the images follow in one user message, each under its number."""
+        messages: list[Json] = []
+        following: list[Part] = []
+        for result in turn.results:
+            lines = []
+            for part in result.parts:
+                if isinstance(part, Picture):
+                    label = f"[image {len(following) // 2 + 1}]"
+                    following += [label, part]
+                lines.append(part if isinstance(part, str) else label)
+            messages.append({"role": "tool", "tool_call_id": result.call.id, "content": "\n".join(lines)})
+        if parts := [*following, *turn.parts]:
+            messages.append({"role": "user", "content": content(parts, request)})
+        return messages
+
+    def model_items(self, turn: ModelTurn) -> list[Json]:
+        if turn.raw:
+            return turn.raw
+        # A call keeps its unknown fields even so: Gemini refuses one without its signature.
+        calls = {"tool_calls": turn.reply.raw[0]["tool_calls"]} if turn.calls and turn.reply.raw else {}
+        return [{"role": "assistant", "content": turn.text} | calls]
+
+    async def read(self, events: AsyncIterator[Json], received: Received) -> Reply:
+        message: Json = {"role": "assistant", "content": ""}
+        usage: Json = {}
+        served: Json = {}
+        finish = None
+        async for chunk in events:
+            usage = chunk.get("usage") or usage
+            served |= {name: chunk[name] for name in ("model", "provider") if chunk.get(name)}
+            for choice in chunk.get("choices") or ():
+                received.characters += absorb(message, choice.get("delta") or {})
+                finish = choice.get("finish_reason") or finish
+        if finish is None:
+            raise ended_early()
+        if finish in ("error", "abort"):
+            raise Fault("transient", f"the server ended the reply with finish_reason {finish}")
+        message = well_formed(message)
+        calls = tuple(finish_call(call, number) for number, call in enumerate(message.get("tool_calls") or ()))
+        details = usage.get("prompt_tokens_details") or {}
+        return Reply(
+            stop="refused" if message.get("refusal") else STOPS.get(finish, "done"),
+            text=message["content"],
+            thinking=message.get("reasoning") or message.get("reasoning_content") or "",
+            calls=calls,
+            raw=[message],
+            served=served,
+            usage=Usage(
+                input=usage.get("prompt_tokens") or 0,
+                cache_read=details.get("cached_tokens") or 0,
+                cache_write=details.get("cache_write_tokens") or 0,
+                output=usage.get("completion_tokens") or 0,
+            ),
+            usd=usage["cost"]
+            if isinstance(usage.get("cost"), float) and not self.config.price
+            else 0,  # a router's bill
+        )
+
+
+def absorb(whole: Json, delta: Json) -> int:
+    """Add a streamed piece to what has come so far, keeping fields that we do not know. Gives the text's length."""
+    added = 0
+    for name, value in delta.items():
+        if value in (None, "", []):
+            continue
+        if name in STREAMED and isinstance(value, str):
+            whole[name] = whole.get(name, "") + value
+            added += len(value)
+        elif isinstance(value, dict):
+            added += absorb(whole.setdefault(name, {}), value)
+        elif name in ("tool_calls", "reasoning_details"):
+            added += sum(absorb(continued(whole.setdefault(name, []), piece), piece) for piece in value)
+        else:
+            whole[name] = value
+    return added
+
+
+def continued(items: list[Json], piece: Json) -> Json:
+    """The item that a piece belongs to. Some servers give every call index 0, or none, and only the id differs."""
+    for item in reversed(items):
+        same = all(
+            piece.get(name) in (None, "", item.get(name)) or name not in item for name in ("index", "id", "type")
+        )
+        if same and "data" not in piece:
+            return item
+    items.append({})
+    return items[-1]
+
+
+def finish_call(call: Json, number: int) -> Call:
+    call.pop("index", None)
+    call.setdefault("type", "function")
+    function = call.setdefault("function", {})
+    arguments = function.get("arguments", "")
+    arguments = arguments if isinstance(arguments, str) else to_json(arguments).decode()
+    # Servers parse old calls to fill their templates, so broken JSON would fail every later request.
+    function["arguments"] = "{}" if as_object(arguments) is None else arguments
+    return Call(call.setdefault("id", f"call_{number}"), function.setdefault("name", "unnamed"), arguments)
+
+
+def content(parts: Iterable[Part], request: Request) -> list[Json]:
+    return [
+        {"type": "text", "text": part}
+        if isinstance(part, str)
+        else {"type": "image_url", "image_url": {"url": data_url(part, request)}}
+        for part in parts
+    ]

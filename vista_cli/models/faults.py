@@ -1,0 +1,65 @@
+"""What a server's error means for the run. The three protocols fail in much the same words."""
+
+import re
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
+
+import httpx2
+
+from vista_cli.models.base import Fault
+
+NO_MONEY = re.compile(
+    r"insufficient_quota|spend_limit|billing_(error|hard|not)|linked_\w*billing|credit balance|usage limits?\b", re.I
+)
+TOO_LARGE = re.compile(
+    r"too long|request_too_large|too many (images|tokens)|too much media|context.?(length|window|size)"
+    r"|at most \d+ image|exceeds? (the )?(max\w*|limit)[\w ]* (images|tokens|bytes|size)|(request|payload|body)[\w ]* too large",
+    re.I,
+)
+NO_ACCESS = re.compile(r"authentication_error|permission_error|not_found_error|model_not_found|invalid_api_key")
+REFUSED = re.compile(r"invalid_|_policy|image_(too|parse|file)")
+
+
+def classify(status: int | None, body: object, headers: Mapping[str, str] | None = None) -> Fault:
+    """`status` is None or 200 for an error that arrived inside a stream."""
+    text = str(body)
+    inside = status in (None, 200)
+    error = body.get("error", body) if isinstance(body, dict) else body
+    message = str(error.get("message") or error) if isinstance(error, dict) else str(error)
+    cause = f"{'in the stream' if inside else f'HTTP {status}'}: {message}"
+    if NO_MONEY.search(text) or status == 402:
+        return Fault("fatal", f"the account's quota or credit has run out ({cause})")
+    if status in (401, 403):
+        return Fault("fatal", f"the key was refused ({cause})")
+    if status in (404, 405) or NO_ACCESS.search(text) or 300 <= (status or 0) < 400:
+        return Fault("fatal", f"the model or address is not known to the server, or not open to this key ({cause})")
+    if status == 413 or (TOO_LARGE.search(text) and (status != 429 or "too large" in text)):
+        return Fault("too_large", cause)
+    headers = headers or {}
+    passing = not REFUSED.search(text) if inside else status in (408, 409, 429, 499) or (status or 0) >= 500
+    if passing or headers.get("x-should-retry") == "true":
+        return Fault("transient", cause, retry_after=retry_after(headers))
+    return Fault("rejected", cause)
+
+
+def retry_after(headers: Mapping[str, str]) -> float:
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return 0
+
+
+def from_exception(error: Exception) -> Fault:
+    """From an SDK's or the HTTP client's exception. Both SDKs give theirs the same attributes."""
+    if isinstance(response := getattr(error, "response", None), httpx2.Response):
+        return classify(response.status_code, getattr(error, "body", None) or str(error), response.headers)
+    if body := getattr(error, "body", None):
+        return classify(None, body)
+    root = error.__cause__ or error
+    unreachable = isinstance(root, httpx2.ConnectError | httpx2.ConnectTimeout)
+    return Fault("transient", f"{type(root).__name__}: {root}".removesuffix(": "), unreachable=unreachable)

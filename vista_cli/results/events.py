@@ -1,0 +1,211 @@
+"""The records of `events.jsonl`. Everything that an episode knows is derived from them."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, get_args
+
+from vista_cli.data import Json
+from vista_cli.environments.base import Outcome, Status, Task
+
+FORMAT = 1
+
+FinalEnd = Literal["won", "lost", "action_limit", "time_limit", "stalled", "stopped"]
+OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
+FINAL_ENDS = frozenset(get_args(FinalEnd))
+NoteName = Literal["guide", "working"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Picture:
+    """An image that the player was shown."""
+
+    path: str  # within the episode's folder
+    digest: str
+    width: int
+    height: int
+    bytes: int
+
+
+Part = str | Picture
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    id: str
+    tool: str
+    arguments: str  # as the model wrote them, so perhaps not JSON
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Usage:
+    input: int = 0  # the whole prompt, cached or not
+    cache_read: int = 0
+    cache_write: int = 0
+    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
+    output: int = 0  # reasoning included
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(**{item.name: getattr(self, item.name) + getattr(other, item.name) for item in fields(self)})
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start:
+    type: Literal["start"] = "start"
+    format: int = FORMAT
+    run: str = ""
+    arm: str | None = None
+    benchmark: str
+    task: Task
+    repeat: int = 0
+    games: int = 1  # in the whole benchmark
+    config: Json = field(default_factory=dict)
+    versions: dict[str, str] = field(default_factory=dict)
+    instructions: list[str] = field(default_factory=list)  # the system prompt of each role
+    tools: list[list[Json]] = field(default_factory=list)  # and its tools
+    date: str = ""
+    t: float = 0  # seconds of play so far, in every event
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Step(Status):
+    """A turn of the game. Turn 0 is the opening and has no action; a forfeited turn has none either."""
+
+    type: Literal["step"] = "step"
+    turn: int
+    role: int = 0
+    call: str = ""
+    action: Json | None = None  # as a trace has it
+    asked: Json | None = None  # as the player gave it, where the coordinates differ
+    refusal: str | None = None  # why the turn was forfeited
+    frames: tuple[str, ...]  # the digest of each frame's file
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Note:
+    type: Literal["note"] = "note"
+    role: int
+    name: NoteName
+    content: str
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Legend:
+    """Colours that `read_pixels` met for the first time, in the order of their symbols."""
+
+    type: Literal["legend"] = "legend"
+    colours: tuple[int, ...]
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Context:
+    """A fresh conversation: `parts`, then the last `keep` turns of the old one without their reasoning."""
+
+    type: Literal["context"] = "context"
+    role: int
+    reason: Literal["start", "checkpoint", "forced", "window"]
+    parts: tuple[Part, ...]
+    keep: int = 0
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Say:
+    """A message to the player that answers no call."""
+
+    type: Literal["say"] = "say"
+    role: int
+    reason: Literal["nudge", "turn", "checkpoint"]
+    parts: tuple[Part, ...]
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Sent:
+    """A paid request is about to leave. If a crash loses its answer, `usd` stands as its estimated cost."""
+
+    type: Literal["sent"] = "sent"
+    usd: float
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    type: Literal["reply"] = "reply"
+    role: int = 0
+    stop: Literal["done", "cut", "refused"] = "done"
+    text: str = ""
+    thinking: str = ""
+    calls: tuple[Call, ...] = ()
+    raw: list[Any] | None = None  # the provider's own blocks, replayed exactly
+    served: Json = field(default_factory=dict)  # what the server said of itself, such as the model's full name
+    usage: Usage = Usage()
+    usd: float = 0
+    estimated: bool = False  # the server gave no usage
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Failure:
+    """A request that got no whole reply."""
+
+    type: Literal["failure"] = "failure"
+    role: int
+    kind: Literal["transient", "too_large", "rejected", "fatal", "dropped"]
+    cause: str
+    usd: float = 0  # estimated
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Result:
+    type: Literal["result"] = "result"
+    role: int
+    call: Call
+    parts: tuple[Part, ...]
+    error: bool = False
+    withheld: bool = False  # its images did not fit in the context
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Stop:
+    """Play broke off. Events after this one come from a later command."""
+
+    type: Literal["stop"] = "stop"
+    end: Literal["interrupted", "paused", "error"]
+    cause: str
+    t: float = 0
+
+
+@dataclass(slots=True, kw_only=True)
+class Totals:
+    actions: int = 0
+    frames: int = 0
+    model_calls: int = 0
+    failed_calls: int = 0
+    usage: Usage = Usage()
+    usd: float = 0
+    usd_estimated: float = 0  # the part of `usd` that no server confirmed
+    tools: dict[str, int] = field(default_factory=dict)
+    mistakes: int = 0
+    handoffs: int = 0
+    seconds: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    """The last line of a finished log."""
+
+    type: Literal["summary"] = "summary"
+    format: int = FORMAT
+    task: str
+    repeat: int
+    end: FinalEnd
+    outcome: Outcome
+    totals: Totals
+    t: float = 0
+
+
+Event = Start | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary

@@ -1,0 +1,156 @@
+"""Appending to an episode's log, and reading it back."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Annotated, BinaryIO
+
+from pydantic import Field, TypeAdapter, ValidationError
+
+from vista_cli.errors import explain
+from vista_cli.results.events import FORMAT, Event, Reply, Start, Step, Summary
+
+LOG = "events.jsonl"
+SUMMARY_BYTES = 1 << 16
+
+
+class DamagedLog(Exception):
+    """A log that cannot be trusted. A torn last line is not damage: it is what a crash leaves."""
+
+
+@cache
+def codec() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Field(discriminator="type")])
+
+
+def parse(line: bytes) -> Event:
+    if (found := re.match(rb'\{"type": ?"(?:start|summary)", ?"format": ?(\d+)', line)) and int(found[1]) > FORMAT:
+        raise DamagedLog(f"it has format {int(found[1])}, which needs a newer vista")
+    try:
+        return codec().validate_json(line)
+    except ValidationError as error:
+        raise DamagedLog(explain(error)) from None
+
+
+def read_lines(folder: Path) -> Iterator[bytes]:
+    """The whole lines of a log, which may be missing or still growing."""
+    if (folder / LOG).is_file():
+        with (folder / LOG).open("rb") as file:
+            for line in file:
+                if not line.endswith(b"\n") and not is_summary(line):
+                    return
+                yield line
+
+
+def is_summary(line: bytes) -> bool:
+    """Whether an unterminated line is a whole summary, as in a log that an editor has saved."""
+    try:
+        return isinstance(parse(line), Summary)
+    except DamagedLog:
+        return False
+
+
+def read_events(folder: Path) -> Iterator[Event]:
+    turn = 0
+    for number, line in enumerate(read_lines(folder), 1):
+        try:
+            event = parse(line)
+            if isinstance(event, Start) != (number == 1):
+                raise DamagedLog("a log has one start event, on its first line")
+            if isinstance(event, Step):
+                if event.turn != turn:
+                    raise DamagedLog(f"turn {event.turn} stands where turn {turn} should")
+                turn += 1
+        except DamagedLog as error:
+            raise DamagedLog(f"{LOG} line {number}: {error}") from None
+        yield event
+
+
+def read_summary(folder: Path) -> Summary | None:
+    """The summary of a finished episode, read from the end of the file."""
+    try:
+        with (folder / LOG).open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - SUMMARY_BYTES))
+            event = parse(file.read().rstrip().rpartition(b"\n")[2])
+    except (OSError, DamagedLog):
+        return None
+    return event if isinstance(event, Summary) else None
+
+
+class EventLog:
+    """The one writer of a log. Its followers see each event, whether read back or newly written."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._followers: list[Callable[[Event], None]] = []
+        self._file: BinaryIO | None = None
+        self._size = 0
+        self._zero = time.monotonic()
+        self._held: float | None = None  # when the clock was stopped
+
+    def follow(self, follower: Callable[[Event], None]) -> None:
+        self._followers.append(follower)
+
+    def open(self) -> None:
+        """Show the followers the past, and get ready to append after its last whole line."""
+        seconds = 0.0
+        for event in read_events(self.folder):
+            seconds = event.t
+            self._show(event)
+        self._size = sum(map(len, read_lines(self.folder)))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._file = (self.folder / LOG).open("ab", buffering=0)
+        self._file.truncate(self._size)
+        self._zero = time.monotonic() - seconds
+
+    @property
+    def empty(self) -> bool:
+        return self._size == 0
+
+    def append(self, event: Event) -> None:
+        if self._file is None:
+            raise OSError(f"{self.folder / LOG} is not open for writing")
+        event = replace(event, t=round(self.seconds, 3))
+        line = codec().dump_json(event) + b"\n"
+        try:
+            written = 0
+            while written < len(line):
+                written += self._file.write(line[written:])
+        except OSError:
+            self.close()  # another line after a torn one would turn it into damage
+            raise
+        self._size += len(line)
+        if isinstance(event, Reply) and event.usd:
+            os.fsync(self._file.fileno())  # what was paid for survives a power cut too
+        self._show(event)
+
+    def _show(self, event: Event) -> None:
+        for follower in self._followers:
+            follower(event)
+
+    @property
+    def seconds(self) -> float:
+        return (self._held or time.monotonic()) - self._zero
+
+    def discount(self, seconds: float) -> None:
+        """Take time that was not play, such as an outage, off the episode's clock."""
+        self._zero += seconds
+
+    @contextmanager
+    def untimed(self) -> Iterator[None]:
+        self._held = began = time.monotonic()
+        try:
+            yield
+        finally:
+            self._held = None
+            self.discount(time.monotonic() - began)
+
+    def close(self) -> None:
+        if self._file:
+            self._file.close()
+            self._file = None

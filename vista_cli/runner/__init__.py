@@ -1,0 +1,1 @@
+"""Many episodes: scheduling, the spending cap, continuing, progress."""

@@ -1,0 +1,64 @@
+"""One episode's line to the run's control: it passes on charges and progress, and brings back the order to stop."""
+
+from vista_cli.config.plan import EpisodeSpec
+from vista_cli.results.events import Event, Failure, Reply, Step, Totals
+from vista_cli.results.log import EventLog
+from vista_cli.results.tally import Tally
+from vista_cli.runner.control import Control, Progress
+
+
+def progress_of(spec: EpisodeSpec, state: str, totals: Totals, levels: tuple[int, int], note: str = "") -> Progress:
+    return Progress(
+        name=spec.name,
+        state=state,
+        note=note,
+        levels_completed=levels[0],
+        levels=levels[1],
+        actions=totals.actions,
+        action_limit=spec.options.actions,
+        input_tokens=totals.usage.input,
+        cached_tokens=totals.usage.cache_read,
+        output_tokens=totals.usage.output,
+        usd=totals.usd,
+    )
+
+
+class Reporter:
+    def __init__(self, spec: EpisodeSpec, control: Control) -> None:
+        self._spec, self._control = spec, control
+        self._tally = Tally()
+        self._report("running")
+
+    def follow(self, log: EventLog, tally: Tally) -> None:
+        """Begin after the log's past has been read, whose cost the control already holds."""
+        self._tally = tally
+        log.follow(self._apply)
+        self._report("running")
+
+    def _apply(self, event: Event) -> None:
+        if isinstance(event, Reply | Failure):
+            self._control.charge(event.usd, answered=isinstance(event, Reply))
+        if isinstance(event, Step | Reply):
+            self._report("running")
+
+    def _report(self, state: str, note: str = "") -> None:
+        turns = self._tally.turns
+        levels = (turns[-1].levels_completed, turns[-1].levels) if turns else (0, 0)
+        self._control.report(progress_of(self._spec, state, self._tally.totals, levels, note))
+
+    def ended(self, end: str, cause: str = "") -> None:
+        self._report(end, cause)
+
+    @property
+    def answered(self) -> bool:
+        return self._control.answered
+
+    async def admit(self, paid: bool) -> None:
+        await self._control.admit(paid)
+
+    async def wait(self, seconds: float, why: str) -> None:
+        self._report("running", why)
+        await self._control.sleep(seconds)
+
+    def warn(self, message: str) -> None:
+        self._control.warn(message)
