@@ -45,7 +45,7 @@ def planned(action: type[Arguments]) -> type[Arguments]:
 
 @cache
 def plan_of(action: type[Arguments]) -> type[Arguments]:
-    actions: Any = list[planned(action)]  # type: ignore[misc,valid-type]
+    actions: Any = list[planned(action)]  # type: ignore[misc]
     return create_model("Plan", __base__=Arguments, actions=(actions, Field(min_length=1, max_length=MAX_ACTIONS)))
 
 

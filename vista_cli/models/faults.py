@@ -15,7 +15,8 @@ NO_MONEY = re.compile(
 )
 TOO_LARGE = re.compile(
     r"too long|request_too_large|too many (images|tokens)|too much media|context.?(length|window|size)"
-    r"|at most \d+ image|exceeds? (the )?(max\w*|limit)[\w ]* (images|tokens|bytes|size)|(request|payload|body)[\w ]* too large",
+    r"|at most \d+ image|exceeds? (the )?(max\w*|limit)[\w ]* (images|tokens|bytes|size)"
+    r"|(request|payload|body)[\w ]* too large",
     re.I,
 )
 NO_ACCESS = re.compile(r"authentication_error|permission_error|not_found_error|model_not_found|invalid_api_key")
