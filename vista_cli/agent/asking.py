@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Protocol
 
+from vista_cli.agent.conversation import Conversation
 from vista_cli.agent.watch import Watch
 from vista_cli.config.schema import ModelConfig
 from vista_cli.errors import Halt
@@ -37,8 +38,8 @@ class Asker:
         self._model, self._config, self._log, self._supervisor = model, config, log, supervisor
         self._watch = Watch()
 
-    async def ask(self, role: int, request: Request) -> None:
-        """Log a reply, or log that the request was too large. Anything else that cannot be retried halts."""
+    async def ask(self, talk: Conversation, request: Request) -> None:
+        """Log a reply, or a failure that calls for a fresh context. Anything else that cannot be retried halts."""
         if self._config.watch and (fault := self._watch.fault):
             raise Halt("paused", fault, whole_run=True)
         failing_since: float | None = None
@@ -54,14 +55,16 @@ class Asker:
                 break
             except Fault as fault:
                 self._log.discount(time.monotonic() - began)
-                self._log.append(Failure(role=role, kind=fault.kind, cause=fault.cause, usd=fault.usd))
-                if fault.kind == "too_large" and len(request.turns) > 1:
+                self._log.append(
+                    Failure(role=talk.role, kind=fault.kind, cause=fault.cause, measure=fault.measure, usd=fault.usd)
+                )
+                if talk.unsendable:
                     return
                 tries, failing_since = tries + 1, failing_since or time.monotonic()
                 pause = self._pause(fault, tries, time.monotonic() - failing_since, first=len(request.turns) == 1)
                 with self._log.untimed():
                     await self._supervisor.wait(pause, f"retry {tries} in {pause:.1f} s: {fault.cause}")
-        self._log.append(replace(reply, role=role))
+        self._log.append(replace(reply, role=talk.role))
         self._watch.observe(request, reply)
         if self._watch.cache_failing and self._model.paid and self._config.cache != "off":
             self._supervisor.warn("The prompt cache is not being read, which multiplies the bill by about five.")

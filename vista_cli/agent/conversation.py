@@ -48,12 +48,10 @@ class Conversation:
                 self.behind &= event.reason != "turn"
                 self.closing = 0 if event.reason == "checkpoint" else self.closing
                 self._extend((), event.parts)
-            case Failure(kind="too_large") if len(self.turns) > 1:
+            case Failure(measure=str(measure)) if len(self.turns) > 1:
                 # The server's real limit is below ours. Learn it, so that next time there is room for a checkpoint.
-                self.unsendable = True
-                self.limit = self.limit._replace(
-                    tokens=max(self.limit.tokens / 2, min(self.limit.tokens, 0.9 * self.size.tokens))
-                )
+                learned = min(getattr(self.limit, measure), int(0.9 * getattr(self.size, measure)))
+                self.limit, self.unsendable = self.limit._replace(**{measure: learned}), True
             case Failure(kind="rejected"):
                 # Twice means in two commands, so it will not pass: reasoning signed for another account, say.
                 self._rejections += 1

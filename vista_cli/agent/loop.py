@@ -49,7 +49,7 @@ class Agent:
             while event := handoff.next_event(talk, harness):
                 log.append(event)
             try:
-                await asker.ask(talk.role, self.request(talk))
+                await asker.ask(talk, self.request(talk))
             except OutOfMoves:
                 return "stopped"
 

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vista_cli import __version__
-from vista_cli.cli import check, compare, fetch, run, schema, score
+from vista_cli.cli import check, compare, export, fetch, mcp, run, schema, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
 from vista_cli.terminal import tell
@@ -19,7 +19,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (run.run, score.score, compare.compare, check.check, fetch.fetch, schema.schema):
+for command in (
+    run.run,
+    score.score,
+    compare.compare,
+    view.view,
+    export.export,
+    check.check,
+    fetch.fetch,
+    submit.submit,
+    mcp.mcp,
+    schema.schema,
+):
     app.command()(command)
 
 

@@ -29,6 +29,10 @@ SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key. Can be repeated.")
 ]
 OutOption = Annotated[Path, typer.Option("--out", help="The folder that holds runs.")]
+RedoOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="EPISODE", help="Start an episode again, keeping the old attempt and its cost."),
+]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
 
 

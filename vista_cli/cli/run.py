@@ -1,8 +1,6 @@
-from typing import Annotated
-
 import typer
 
-from vista_cli.cli.common import INTERRUPTED, RESULTS, ConfigOption, OutOption, SetOption, finish, load_plan
+from vista_cli.cli.common import INTERRUPTED, RESULTS, ConfigOption, OutOption, RedoOption, SetOption, finish, load_plan
 from vista_cli.terminal import tell
 
 
@@ -10,10 +8,7 @@ def run(
     config: ConfigOption = None,
     overrides: SetOption = None,
     out: OutOption = RESULTS,
-    redo: Annotated[
-        list[str] | None,
-        typer.Option(metavar="EPISODE", help="Start an episode again, keeping the old attempt and its cost."),
-    ] = None,
+    redo: RedoOption = None,
 ) -> None:
     """Play every episode of a config. The same command again continues it."""
     import asyncio

@@ -105,7 +105,7 @@ class AnthropicMessages(Provider):
         if not whole or stop is None:
             raise ended_early()
         if stop == "model_context_window_exceeded":
-            raise Fault("too_large", "the reply reached the end of the model's context window")
+            raise Fault("too_large", "the reply reached the end of the model's context window", measure="tokens")
         raw = well_formed(list(content.values()))
         return Reply(
             stop=STOPS.get(stop, "cut"),

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from vista_cli.data import Json
-from vista_cli.results.events import Call, Part, Picture, Reply, Result
+from vista_cli.results.events import Call, Measure, Part, Picture, Reply, Result
 from vista_cli.results.pictures import Pictures
 
 
@@ -79,10 +79,11 @@ class Fault(Exception):
         *,
         retry_after: float = 0,
         unreachable: bool = False,
+        measure: Measure | None = None,
     ) -> None:
         super().__init__(cause)
         self.kind, self.cause, self.retry_after, self.unreachable = kind, cause, retry_after, unreachable
-        self.usd = 0.0
+        self.measure, self.usd = measure, 0.0
 
 
 class OutOfMoves(Exception):

@@ -9,16 +9,16 @@ from email.utils import parsedate_to_datetime
 import httpx2
 
 from vista_cli.models.base import Fault
+from vista_cli.results.events import Measure
 
 NO_MONEY = re.compile(
     r"insufficient_quota|spend_limit|billing_(error|hard|not)|linked_\w*billing|credit balance|usage limits?\b", re.I
 )
-TOO_LARGE = re.compile(
-    r"too long|request_too_large|too many (images|tokens)|too much media|context.?(length|window|size)"
-    r"|at most \d+ image|exceeds? (the )?(max\w*|limit)[\w ]* (images|tokens|bytes|size)"
-    r"|(request|payload|body)[\w ]* too large",
-    re.I,
-)
+TOO_LARGE: dict[Measure, str] = {
+    "images": r"too many images|too much media|at most \d+ image|(max\w*|limit)[\w ]* (of )?\d* ?images",
+    "bytes": r"request_too_large|(request|payload|body)[\w ]* too large|^HTTP 413",
+    "tokens": r"is too long|_too_long|too many (input )?tokens|context.?(length|window|size)",
+}
 NO_ACCESS = re.compile(r"authentication_error|permission_error|not_found_error|model_not_found|invalid_api_key")
 REFUSED = re.compile(r"invalid_|_policy|image_(too|parse|file)")
 
@@ -36,8 +36,11 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
         return Fault("fatal", f"the key was refused ({cause})")
     if status in (404, 405) or NO_ACCESS.search(text) or 300 <= (status or 0) < 400:
         return Fault("fatal", f"the model or address is not known to the server, or not open to this key ({cause})")
-    if status == 413 or (TOO_LARGE.search(text) and (status != 429 or "too large" in text)):
-        return Fault("too_large", cause)
+    if status == 429 and "too large" in text:  # one request is more than a whole minute's allowance
+        return Fault("too_large", cause, measure="tokens")
+    for measure, pattern in TOO_LARGE.items() if status != 429 else ():
+        if re.search(pattern, f"{cause} {text}", re.I):
+            return Fault("too_large", cause, measure=measure)
     headers = headers or {}
     passing = not REFUSED.search(text) if inside else status in (408, 409, 429, 499) or (status or 0) >= 500
     if passing or headers.get("x-should-retry") == "true":

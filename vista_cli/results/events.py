@@ -11,6 +11,7 @@ FORMAT = 1
 FinalEnd = Literal["won", "lost", "action_limit", "time_limit", "stalled", "stopped"]
 OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
+Measure = Literal["tokens", "images", "bytes"]
 NoteName = Literal["guide", "working"]
 
 
@@ -154,6 +155,7 @@ class Failure:
     role: int
     kind: Literal["transient", "too_large", "rejected", "fatal", "dropped"]
     cause: str
+    measure: Measure | None = None  # in which it was too large
     usd: float = 0  # estimated
     t: float = 0
 

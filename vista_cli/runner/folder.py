@@ -103,7 +103,10 @@ def played(folder: Path) -> bool:
     """Whether anything here was played or paid for. Until then, a mistyped model or key can simply be put right."""
     try:
         events = (event for episode in walk(folder) for event in read_events(episode))
-        return any(isinstance(event, Reply) or (isinstance(event, Step) and event.turn) for event in events)
+        return (
+            any(isinstance(event, Reply) or (isinstance(event, Step) and event.turn) for event in events)
+            or spent_so_far(folder) > 0
+        )
     except DamagedLog:
         return True
 
@@ -120,26 +123,24 @@ def write_records(plan: Plan, records: dict[str | None, RunRecord]) -> None:
         )
 
 
-def to_redo(plan: Plan, names: Sequence[str]) -> list[Path]:
-    """The folders of the episodes that `--redo` names, by name or by path."""
-    folders = {spec.name.lower(): spec.folder for spec in plan.episodes}
-    by_path = {os.path.realpath(folder): folder for folder in folders.values()} if names else {}
-    chosen: dict[Path, None] = {}
-    for name in names:
-        folder = folders.get(name.lower().rstrip("/")) or by_path.get(os.path.realpath(name))
-        if folder is None:
-            raise UserError(f"--redo: this run has no episode {name}. {suggest(name, folders)}")
-        chosen[folder] = None
-    return [folder for folder in chosen if (folder / LOG).exists()]
+def find_episode(plan: Plan, name: str, option: str) -> EpisodeSpec:
+    """By its name within the run, or by its path."""
+    specs = {spec.name.lower(): spec for spec in plan.episodes}
+    within = os.path.relpath(os.path.realpath(name), os.path.realpath(plan.folder))
+    if spec := specs.get(Path(name).as_posix().lower()) or specs.get(Path(within).as_posix().lower()):
+        return spec
+    raise UserError(f"{option}: this run has no episode {name}. {suggest(name, specs)}")
 
 
 def take_over(plan: Plan, prepared: dict[str, str], redo: Sequence[str] = ()) -> dict[str, str]:
     """With the lock held: check everything, then write the records. Gives the versions for new episodes."""
     versions = versions_of(plan, prepared)
-    records, again = make_records(plan, versions), to_redo(plan, redo)
+    records = make_records(plan, versions)
+    again = [find_episode(plan, name, "--redo").folder for name in redo]
     write_records(plan, records)
     for folder in again:
-        shelve(folder)
+        if (folder / LOG).exists():
+            shelve(folder)
     return versions
 
 

@@ -28,6 +28,11 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
     config = plan.config
     for arm in plan.arms.values():
         check_model(arm.model, config.limits.usd)
+    play = run_here
+    if config.executor == "ray":
+        from vista_cli.runner.cluster import run_on_cluster
+
+        play = run_on_cluster
     async with Shared() as shared:
         prepared = await get_benchmark(config.benchmark).prepare(plan.episodes[0].options, shared)
         with locked(plan.folder):
@@ -37,7 +42,7 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
             if waiting:  # so that a killed command leaves no score that claims to be complete
                 save_scores(plan.folder)
             async with display(control):
-                work = asyncio.create_task(run_here(waiting, shared, control, versions))
+                work = asyncio.create_task(play(waiting, shared, control, versions))
                 with interruptible(work, control), suppress(asyncio.CancelledError):
                     await work
             with suppress(OSError):  # the logs hold everything, and a full disk has been reported
