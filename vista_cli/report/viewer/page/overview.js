@@ -1,0 +1,215 @@
+// The overview: for each benchmark its runs, charts and games, and then every episode.
+"use strict";
+
+const ROWS_AT_ONCE = 100;
+const COLUMNS = {
+  Episode: { value: (e) => e.path, cell: (e) => [swatch(e.run.colour), episodeLink(e, e.path)] },
+  End: { value: (e) => e.end, cell: (e) => h("span", { title: e.cause }, endBadge(e.end)) },
+  Score: { value: (e) => e.score ?? e.score_so_far ?? -1, cell: scoreOf },
+  Reached: { value: (e) => e.levels_completed ?? e.progress ?? e.raw_score ?? 0, cell: reached },
+  Actions: { value: (e) => e.actions },
+  Calls: { value: (e) => e.model_calls },
+  "Hand-offs": { value: (e) => e.handoffs },
+  Tokens: { value: tokensOf, format: brief },
+  Time: { value: (e) => e.seconds, format: clock },
+  Cost: { value: (e) => e.usd, format: dollars },
+};
+
+function reached(episode) {
+  if (episode.levels != null) return `${episode.levels_completed} / ${episode.levels} levels`;
+  if (episode.progress != null) return `progress ${loose(episode.progress)}`;
+  return episode.raw_score == null ? "–" : `${loose(episode.raw_score)} points`;
+}
+
+const hrefOf = (episode, place) => (episode?.key ? linkTo(episode.path, place) : null);
+const episodeLink = (episode, text) => h("a", { href: hrefOf(episode) }, text);
+
+class OverviewPage {
+  shown = new Map(); // the runs that the reader has switched on or off, by path
+  order = { column: null, direction: 1 };
+  limit = ROWS_AT_ONCE;
+
+  constructor() {
+    this.reports = h("div");
+    this.listing = h("div");
+    const oninput = () => this.list();
+    this.filter = h("input", { type: "search", placeholder: "Filter by name or end", "aria-label": "Filter", oninput });
+    const episodes = h("section.card", h("header", h("h3", "Episodes"), this.filter), this.listing);
+    this.element = h(".overview", this.reports, episodes);
+  }
+
+  /** Draw new results, keeping what the reader has opened. */
+  update(results) {
+    this.results = results;
+    const open = [...this.reports.querySelectorAll("details")].map((details) => details.open);
+    const problems = [...results.problems, ...causes(results.episodes)];
+    const benchmarks = [...Map.groupBy(results.runs, (run) => run.benchmark)];
+    fill(
+      this.reports,
+      problems.map(alertBox),
+      benchmarks.map(([name, runs]) => this.benchmark(name, runs)),
+    );
+    this.reports.querySelectorAll("details").forEach((details, index) => (details.open = !!open[index]));
+    this.list();
+  }
+
+  benchmark(name, all) {
+    const runs = all.filter((run, index) => this.shown.get(run.path) ?? index < COLOURS);
+    const games = [...new Set(runs.flatMap((run) => Object.keys(run.by_game)))];
+    const published = runs.find((run) => run.published.length);
+    const scores = runs.flatMap((run) => [run.score ?? run.lower_bound, run.interval?.[1]]);
+    const top = most([100, ...scores, ...(published?.published.map((each) => each.score) ?? [])]);
+    const labels = new Set(runs.map((run) => run.label));
+    const comparisons = this.results.comparisons.filter(
+      (c) => c.benchmark === name && labels.has(c.a) && labels.has(c.b),
+    );
+    const paid = runs.some((run) => run.usd > 0);
+    const cards = [runs.map((run) => runCard(run, top)), comparisons.map(comparisonCard)];
+    return h(
+      "section.benchmark",
+      h(
+        "header",
+        h("h2", name),
+        all.length > 1 &&
+          h(
+            ".chips",
+            all.map((run) => this.toggle(run, runs.includes(run))),
+          ),
+      ),
+      h(".cards", cards, published && publishedCard(published, top)),
+      h(
+        ".charts",
+        { "data-wide": games.length > 12 },
+        chartCard("Score by game", spaced(all[0].metric), gameChart(games, runs, "score", loose, 100)),
+        paid
+          ? chartCard("Cost by game", "dollars an episode", gameChart(games, runs, "usd", dollars))
+          : chartCard(
+              "Cost by game",
+              "model calls an episode; no dollars were spent",
+              gameChart(games, runs, "model_calls", loose),
+            ),
+      ),
+      gamesCard(games, runs),
+    );
+  }
+
+  toggle(run, on) {
+    const onclick = () => {
+      this.shown.set(run.path, !on);
+      this.update(this.results);
+    };
+    return h("button.chip", { "aria-pressed": String(on), onclick }, swatch(run.colour), run.title);
+  }
+
+  list() {
+    const words = this.filter.value.toLowerCase().split(/\s+/);
+    const episodes = this.results.episodes.filter((e) =>
+      words.every((w) => `${e.path} ${e.end}`.toLowerCase().includes(w)),
+    );
+    const { column, direction } = this.order;
+    const value = COLUMNS[column]?.value;
+    if (value) episodes.sort((a, b) => direction * ((value(a) > value(b)) - (value(a) < value(b))));
+    const headings = Object.keys(COLUMNS).map((name) => {
+      const onclick = () => {
+        this.order = { column: name, direction: name === column ? -direction : 1 };
+        this.list();
+      };
+      return h("button.plain", { onclick }, name, name === column && (direction > 0 ? " ↑" : " ↓"));
+    });
+    const cells = (e) => Object.values(COLUMNS).map((c) => c.cell?.(e) ?? (c.format ?? whole)(c.value(e)));
+    const onclick = () => {
+      this.limit *= 4;
+      this.list();
+    };
+    const rest = episodes.length - this.limit;
+    const more = rest > 0 && h("button.more", { onclick }, `Show more (${whole(rest)} left)`);
+    fill(this.listing, table(headings, episodes.slice(0, this.limit).map(cells)), more);
+  }
+}
+
+/** Why episodes broke off, with those that share a cause on one line. */
+function causes(episodes) {
+  const groups = Map.groupBy(
+    episodes.filter((episode) => episode.cause),
+    (episode) => episode.cause,
+  );
+  return [...groups].map(([cause, same]) => {
+    const names = same
+      .slice(0, 8)
+      .map((episode) => episode.path)
+      .join(", ");
+    return `${names}${same.length > 8 ? ` and ${whole(same.length - 8)} more` : ""}: ${cause}`;
+  });
+}
+
+const chartCard = (title, unit, chart) => h("section.card", h("header", h("h3", title), h("span.soft", unit)), chart);
+
+function gameChart(games, runs, measure, format, atLeast) {
+  const barOf = (run, game) => {
+    const { [measure]: value, complete } = run.by_game[game] ?? {};
+    const title = `${run.title}, ${game}: ${value == null ? "none" : format(value)}${complete ? "" : " so far"}`;
+    return { value, colour: run.colour, title, partial: !complete, href: hrefOf(run.games_played.get(game)?.[0]) };
+  };
+  return columnChart(
+    games.map((game) => ({ label: game, bars: runs.map((run) => barOf(run, game)) })),
+    format,
+    atLeast,
+  );
+}
+
+function gamesCard(games, runs) {
+  const baseline = runs.find((run) => run.baseline)?.baseline;
+  const levelled = runs.some((run) => run.episodes[0]?.level_actions);
+  const legend = levelled && [
+    baseline && [h("i.key.baseline"), `${baseline} count`],
+    [h("i.key.partial"), "not completed"],
+  ];
+  return h(
+    "section.card",
+    h("header", h("h3", levelled ? "Actions by level" : "Games"), h("span.soft.legend", legend)),
+    h(
+      ".games",
+      games.map((game) =>
+        gameTile(
+          game,
+          runs.filter((run) => run.games_played.has(game)),
+          levelled,
+        ),
+      ),
+    ),
+  );
+}
+
+function gameTile(game, runs, levelled) {
+  const episodes = runs.flatMap((run) => run.games_played.get(game));
+  const begun = episodes.find((episode) => episode.key && episode.end !== "pending");
+  const onerror = (event) => event.target.remove();
+  const src = begun && pictureUrl(begun.key, "frames/000000-000.png");
+  const scores = runs.map((run) => h("span", runs.length > 1 && swatch(run.colour), loose(run.by_game[game].score)));
+  const href = hrefOf(begun ?? episodes[0]);
+  return h(
+    ".game",
+    { "data-levelled": levelled },
+    h("a.cover", { href, "aria-label": `Replay ${game}` }, src && h("img", { src, alt: "", loading: "lazy", onerror })),
+    h("header", h("a", { href }, game), h("span.soft", scores)),
+    levelled && levelChart(levelsOf(game, runs, episodes[0])),
+  );
+}
+
+/** With repeats, a level's bar is the mean of those that reached it. */
+function levelsOf(game, runs, sample) {
+  const levels = most(runs.flatMap((run) => run.games_played.get(game).map((episode) => episode.levels)));
+  return Array.from({ length: levels }, (_, level) => {
+    const baseline = sample.baseline_actions?.[level];
+    const against = baseline == null ? "" : `${sample.run.baseline ?? "baseline"} count ${whole(baseline)}`;
+    const bars = runs.map((run) => {
+      const tried = run.games_played.get(game).filter((episode) => episode.level_actions[level] > 0);
+      const value = tried.length ? sum(tried.map((episode) => episode.level_actions[level])) / tried.length : 0;
+      const turn = tried.length ? sum(tried[0].level_actions.slice(0, level)) : null;
+      const title = `${run.title}, level ${level + 1}: ${loose(value)} actions${against && `; ${against}`}`;
+      const partial = tried.some((episode) => episode.levels_completed <= level);
+      return { value, colour: run.colour, title, partial, href: hrefOf(tried[0], { turn }) };
+    });
+    return { bars, baseline, title: against };
+  });
+}

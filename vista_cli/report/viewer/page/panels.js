@@ -1,0 +1,86 @@
+// The notes as they stood at a turn, and the dialogs for the set-up and the keys.
+"use strict";
+
+const NOTE_NAMES = ["guide", "working"];
+const KEYS = [
+  ["← →", "Previous or next turn; with Shift, ten"],
+  [", .", "Previous or next frame"],
+  ["[ ]", "Previous or next mark"],
+  ["Home End", "First or last turn; a running episode is followed from its last"],
+  ["Space", "Play or pause"],
+  ["A", "Play this turn's animation"],
+  ["B", "The frame before the action, and back"],
+  ["/", "Search; Enter goes to the next turn found"],
+];
+
+class NotesPanel {
+  element = h(".notebook");
+  drawn = new Map();
+
+  show(log, turn) {
+    const files = Array.from({ length: log.roles }, (_, role) =>
+      NOTE_NAMES.map((name) => this.note(log, turn, role, name)),
+    ).flat();
+    if (files.some((file, index) => file !== this.element.children[index])) fill(this.element, files);
+  }
+
+  /** Redrawn only when it changes, so that it keeps its place while the reader scrubs. New lines are marked. */
+  note(log, turn, role, name) {
+    const textAt = (at) => (at < 0 ? "" : (log.notesAt(at)[role]?.[name] ?? ""));
+    const [text, before] = [textAt(turn), textAt(turn - 1)];
+    const title = `${name.toUpperCase()}.md${log.roles > 1 ? `, player ${role + 1}` : ""}`;
+    const entry = this.drawn.get(title) ?? { element: h("section.note", { "data-note": name, "data-role": role }) };
+    if (entry.text !== text || entry.before !== before) {
+      const old = new Set(before.split("\n"));
+      const lines =
+        text === before
+          ? text
+          : text.split(/(?<=\n)/).map((line) => (old.has(line.replace(/\n$/, "")) ? line : h("ins", line)));
+      const change = text !== before && badge(text ? "written" : "cleared", text ? "good" : null);
+      fill(entry.element, h("header", h("b", title), change), text ? h("pre", lines) : h("p.soft", "Empty"));
+    }
+    this.drawn.set(title, Object.assign(entry, { text, before }));
+    return entry.element;
+  }
+}
+
+function showSheet(title, ...content) {
+  fill(byId("zoom"), h(".sheet", { onclick: (event) => event.stopPropagation() }, h("h2", title), content)).showModal();
+}
+
+function showKeys() {
+  showSheet(
+    "Keys",
+    h(
+      "dl.pairs",
+      KEYS.map(([keys, effect]) => [
+        h(
+          "dt",
+          keys.split(" ").map((key) => h("kbd", key)),
+        ),
+        h("dd", effect),
+      ]),
+    ),
+  );
+}
+
+function showSetUp({ instructions, tools, settings, versions, date }) {
+  const flat = (value, key) =>
+    value && typeof value === "object"
+      ? Object.entries(value).flatMap(([k, v]) => flat(v, key ? `${key}.${k}` : k))
+      : [[key, value]];
+  const pairs = flat({ date, ...settings, versions }).filter(([, value]) => value != null);
+  const tool = ({ name, description, parameters }) =>
+    h("details", h("summary", h("code", name), " ", description), h("pre", JSON.stringify(parameters, null, 1)));
+  showSheet(
+    "Set-up",
+    instructions.map((text, role) => [
+      h("h3", `System prompt${instructions.length > 1 ? `, player ${role + 1}` : ""}`),
+      h("p.words", text),
+      h("h3", "Tools"),
+      tools[role]?.map(tool),
+    ]),
+    h("h3", "Settings"),
+    argumentList(Object.fromEntries(pairs)),
+  );
+}
