@@ -1,0 +1,1 @@
+"""Web games in Chromium, on a clock that the runner drives."""

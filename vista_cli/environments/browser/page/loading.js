@@ -1,0 +1,105 @@
+// Loading takes real time and no game time: the clock waits for whatever the page has asked for.
+
+const PATIENCE = 15_000; // real milliseconds, for a load that never reports back
+
+function hold(promise) {
+  const load = Promise.race([promise, clock.sleep(PATIENCE)])
+    .catch(() => {})
+    .then(() => clock.loads.delete(load));
+  clock.loads.add(load);
+  return load;
+}
+
+const listen = EventTarget.prototype.addEventListener;
+const holdUntil = (target, ...events) =>
+  hold(new Promise((resolve) => events.forEach((name) => listen.call(target, name, resolve, { once: true }))));
+
+/** Call `then(object, result)` after each call of a method, or each write to a property, and return what it gives. */
+function after(owner, name, then) {
+  const property = owner && Object.getOwnPropertyDescriptor(owner, name);
+  if (!property) return;
+  const kind = property.set ? "set" : "value";
+  const original = property[kind];
+  property[kind] = function (...values) {
+    const result = original.apply(this, values);
+    return then(this, result) ?? result;
+  };
+  Object.defineProperty(owner, name, property);
+}
+
+// Promises settle in the order that they were made, whichever file arrives first.
+let queue = Promise.resolve();
+function inOrder(_, promise) {
+  promise.catch(() => {});
+  const result = queue.then(() => promise);
+  queue = hold(result);
+  return result;
+}
+for (const [owner, names] of [
+  [window, ["fetch", "createImageBitmap"]],
+  [Response.prototype, ["arrayBuffer", "blob", "bytes", "json", "text"]],
+  [Blob.prototype, ["arrayBuffer", "bytes", "text"]],
+  [WebAssembly, ["compile", "compileStreaming", "instantiate", "instantiateStreaming"]],
+  [BaseAudioContext.prototype, ["decodeAudioData"]],
+  [HTMLImageElement.prototype, ["decode"]],
+  [FontFace.prototype, ["load"]],
+]) {
+  for (const name of names) after(owner, name, inOrder);
+}
+after(ReadableStreamDefaultReader.prototype, "read", (reader, promise) => void (reader.fetched && hold(promise)));
+after(ReadableStream.prototype, "getReader", (stream, reader) => void (reader.fetched = stream.fetched));
+const body = Object.getOwnPropertyDescriptor(Response.prototype, "body").get;
+Object.defineProperty(Response.prototype, "body", {
+  get() {
+    // Only a download is waited for: the page's own streams may be fed by its timers.
+    return body.call(this) && Object.assign(body.call(this), { fetched: Boolean(this.url) });
+  },
+});
+
+after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 4 && holdUntil(request, "loadend")));
+for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
+  after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend"));
+}
+after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success", "error", "blocked"));
+after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete", "abort"));
+
+const image = (element) => void (element.loading === "lazy" || holdUntil(element, "load", "error"));
+const media = (element) => {
+  const source = element.src || element.querySelector("source");
+  if (source && element.preload === "auto") holdUntil(element, "canplaythrough", "error", "abort");
+};
+after(HTMLImageElement.prototype, "src", image);
+after(HTMLMediaElement.prototype, "src", media);
+after(HTMLMediaElement.prototype, "load", media);
+window.Audio = new Proxy(Audio, {
+  construct(target, values, kind) {
+    const element = Reflect.construct(target, values, kind);
+    media(element);
+    return element;
+  },
+});
+
+const LOADED = "script[src]:is(:not([type]), [type=module], [type$=javascript]), link[rel=stylesheet][href], iframe[src]";
+function added(records) {
+  for (const node of records.flatMap((record) => [...record.addedNodes])) {
+    if (!node.isConnected || !node.querySelectorAll) continue;
+    for (const element of [node, ...node.querySelectorAll("script, link, iframe, img")]) {
+      if (element.localName === "img" && !element.complete) image(element);
+      else if (element.matches(LOADED) && element.src !== "about:blank") holdUntil(element, "load", "error");
+    }
+  }
+}
+// What is added before the page has loaded delays that event anyway.
+const watch = () => new MutationObserver(added).observe(document, { childList: true, subtree: true });
+if (location.href !== "about:blank") {
+  const loaded = new Promise((resolve) => {
+    listen.call(document, "readystatechange", () => document.readyState === "complete" && resolve(watch()));
+  });
+  hold(loaded.then(() => clock.rendered()));
+}
+clock.hooks.animate.push(() => void (document.fonts?.status === "loading" && hold(document.fonts.ready)));
+if (window.frameElement) {
+  window.navigation?.addEventListener("navigate", (event) => {
+    if (!event.destination.sameDocument) holdUntil(frameElement, "load");
+  });
+}

@@ -1,0 +1,165 @@
+"""One game's page, in a context of its own, with the page scripts in place."""
+
+import asyncio
+import base64
+import hashlib
+import json
+import struct
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from playwright.async_api import Browser, BrowserContext, Error, Page, Request, Route
+
+from vista_cli.environments.base import GameError
+from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line
+from vista_cli.environments.browser.server import ORIGIN, Server
+from vista_cli.environments.frame import Frame
+
+RATE = 60  # frames a game second
+CALL_SECONDS = 60.0  # for any one request to the page
+EPOCH_MS = 1_767_225_600_000  # the start of 2026
+DAY_MS = 86_400_000
+SCRIPTS = [Path(__file__).with_name("page") / f"{name}.js" for name in ("clock", "random", "loading", "animations")]
+SCRIPTS += [Path(__file__).with_name("page") / f"{name}.js" for name in ("canvas", "webgl")]
+PAINTED = ("image", "font", "stylesheet", "script")
+
+
+class Crashed(GameError):
+    """The browser or the page's process died, which need not be this page's doing."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Site:
+    root: Path
+    address: str  # under the root
+    size: tuple[int, int]
+    script: Path  # the benchmark's page script, which sets `clock.api`
+    libraries: Mapping[str, Path] = field(default_factory=dict)  # outside addresses that are answered from files
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    """How the page was after the last call."""
+
+    now: float = 0  # game milliseconds since it loaded
+    leaving: str | None = None  # it asked to reload or go here, and its clock stopped at that frame
+    error: str | None = None  # the last thing that it threw
+    dead: bool = False  # its animation loop ended by throwing
+    throwing: bool = False  # on every frame of the last second
+
+
+@cache
+def source(script: Path) -> str:
+    return "\n".join(f"{{\n{path.read_text(encoding='utf-8')}\n}}" for path in (*SCRIPTS, script))
+
+
+class Tab:
+    page: Page
+
+    def __init__(self, browser: Browser, site: Site, seed: str, paced: bool) -> None:
+        self._browser, self._site, self._seed, self._paced = browser, site, seed, paced
+        self._server = Server(site.root)
+        self._context: BrowserContext | None = None
+        self._script: Any = None
+        self._loads = 0
+        self._epoch = EPOCH_MS + seed_words(seed)[0] % DAY_MS
+        self._crashed = False
+        self._requests: set[Request] = set()
+        self.health = Health()
+
+    @asynccontextmanager
+    async def guard(self) -> AsyncIterator[None]:
+        """Every use of the page goes through here, so that it ends in time and fails as a `GameError`."""
+        try:
+            async with asyncio.timeout(CALL_SECONDS):
+                yield
+        except TimeoutError:
+            raise GameError(f"the page hung: no answer in {CALL_SECONDS:g} s") from None
+        except Error as error:
+            if self._crashed or not self._browser.is_connected() or "has been closed" in error.message:
+                raise Crashed("the browser crashed") from None
+            raise GameError(f"the page failed: {first_line(error)}") from None
+
+    async def open(self) -> None:
+        width, height = self._site.size
+        async with self.guard():
+            self._context = context = await self._browser.new_context(
+                viewport={"width": width, "height": height},
+                proxy={"server": self._server.address, "bypass": "<-loopback>"},
+                service_workers="block",
+                accept_downloads=False,
+                locale="en-US",
+                timezone_id="UTC",
+            )
+            context.set_default_timeout(0)
+            for address in self._site.libraries:
+                await context.route(address, self._library)
+            self.page = page = await context.new_page()
+            page.on("popup", lambda popup: popup.close())
+            page.on("crash", lambda _: setattr(self, "_crashed", True))
+            page.on("request", lambda one: self._requests.add(one) if one.resource_type in PAINTED else None)
+            page.on("requestfinished", lambda one: self._requests.discard(one))
+            page.on("requestfailed", lambda one: self._requests.discard(one))
+            self._session = await context.new_cdp_session(page)
+            await self._session.send("Animation.enable")
+            await self._session.send("Animation.setPlaybackRate", {"playbackRate": 0})
+        await self.load(f"{ORIGIN}/{self._site.address}")
+
+    async def _library(self, route: Route) -> None:
+        with suppress(Error):  # the page may be gone
+            await route.fulfill(path=self._site.libraries[route.request.url], content_type="text/javascript")
+
+    async def load(self, url: str | None = None) -> None:
+        """Go to an address, or reload. The date carries on, and each load has a seed of its own."""
+        self._epoch += round(self.health.now)
+        settings = {"seed": seed_words(f"{self._seed}/{self._loads}"), "epoch": self._epoch, "paced": self._paced}
+        self._loads += 1
+        self.health = Health()
+        self._requests.clear()
+        script = f"if (!window.__vista) {{ const settings = {json.dumps(settings)}; let clock;\n"
+        async with self.guard():
+            if self._script:
+                await self._script.dispose()
+            self._script = await self.page.add_init_script(f"{script}{source(self._site.script)} }}")
+            if url in (None, self.page.url):
+                response = await self.page.reload(wait_until="commit")
+            else:
+                response = await self.page.goto(url or "", wait_until="commit")
+        if response and not response.ok:
+            raise GameError(f"the page did not load: {response.url.removeprefix(ORIGIN)} gave {response.status}")
+
+    async def call(self, name: str, *arguments: object) -> Any:
+        """Run a function of the benchmark's page script."""
+        # One string crosses Playwright many times faster than a structure does.
+        work = "([name, values]) => __vista.run(() => __vista.api[name](...values))"
+        async with self.guard():
+            result = json.loads(await self.page.evaluate(work, [name, list(arguments)]))
+        value = result.pop("value", None)
+        self.health = Health(**result)
+        return value
+
+    async def loaded(self) -> None:
+        """Wait for what the page scripts cannot see loading, such as a style's images or an imported module."""
+        async with self.guard():
+            while self._requests:
+                await asyncio.sleep(0.005)
+
+    async def screenshot(self) -> Frame:
+        await self.loaded()
+        async with self.guard():
+            shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+        return Frame.from_png(base64.b64decode(shot["data"]))
+
+    async def close(self) -> None:
+        self._server.stop()
+        if self._context:
+            with suppress(Error, TimeoutError):
+                await asyncio.wait_for(self._context.close(), CLOSE_SECONDS)
+
+
+def seed_words(seed: str) -> tuple[int, ...]:
+    return struct.unpack_from("<4I", hashlib.sha256(seed.encode()).digest())

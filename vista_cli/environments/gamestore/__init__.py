@@ -1,0 +1,1 @@
+"""AI GameStore: ten real-time browser games, scored against the human median."""
