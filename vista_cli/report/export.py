@@ -67,11 +67,13 @@ class Recording:
     def check_free(self, paths: Sequence[Path], force: bool) -> None:
         """Before anything is written, so that a refusal leaves nothing behind."""
         for parent in {path.parent.resolve() for path in paths}:
-            if (parent / LOG).is_file() or (parent.parent / LOG).is_file():
+            if parent.name in ("frames", "images") and (parent.parent / LOG).is_file():
                 raise UserError(f"{parent} is part of an episode's record. Export to somewhere else.")
         for path in filter(os.path.lexists, paths):
             if path.is_dir():
                 raise UserError(f"{path} is a folder. Name a file.")
+            if path.name == LOG:
+                raise UserError(f"{path} is an episode's record. Export to somewhere else.")
             if not force:
                 raise UserError(f"{path} is already there. Add --force to replace it.")
 

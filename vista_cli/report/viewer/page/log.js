@@ -87,6 +87,10 @@ class Log {
     return Math.max(1, this.start?.instructions.length ?? 1);
   }
 
+  get player() {
+    return this.start?.settings.model.name ?? this.start?.settings.model.provider;
+  }
+
   get scale() {
     return this.start?.settings.agent.scale ?? 1;
   }

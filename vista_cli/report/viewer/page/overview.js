@@ -64,7 +64,6 @@ class OverviewPage {
       (c) => c.benchmark === name && labels.has(c.a) && labels.has(c.b),
     );
     const paid = runs.some((run) => run.usd > 0);
-    const cards = [runs.map((run) => runCard(run, top)), comparisons.map(comparisonCard)];
     return h(
       "section.benchmark",
       h(
@@ -76,7 +75,12 @@ class OverviewPage {
             all.map((run) => this.toggle(run, runs.includes(run))),
           ),
       ),
-      h(".cards", cards, published && publishedCard(published, top)),
+      h(
+        ".cards",
+        runs.map((run) => runCard(run, top)),
+        published && publishedCard(published, top),
+      ),
+      comparisons.length > 0 && h(".cards", comparisons.map(comparisonCard)),
       h(
         ".charts",
         { "data-wide": games.length > 12 },

@@ -91,7 +91,11 @@ function comparisonCard(comparison) {
   return h(
     "article.card.comparison",
     h("header", h("h3", `${comparison.b} minus ${comparison.a}`)),
-    h("p.soft", `Paired over ${count(comparison.games, "game")}, with 95% intervals: ${results}.`),
+    h(
+      "p.soft",
+      `Paired over ${count(comparison.games, "game")}: ${results}.`,
+      comparison.score.interval && " Ranges are 95% intervals.",
+    ),
     h(".rows", rows),
     h(
       ".chips",

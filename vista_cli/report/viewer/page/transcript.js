@@ -72,7 +72,7 @@ class Transcript {
       "article.entry.reply",
       h(
         "header",
-        h("b", "Model"),
+        h("b", this.log.player),
         this.who(reply),
         reply.stop !== "done" && badge(SPOILED[reply.stop], "bad"),
         h("span.soft", cost),
