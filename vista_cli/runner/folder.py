@@ -20,6 +20,7 @@ from vista_cli.results.events import Reply, Step
 from vista_cli.results.log import LOG, DamagedLog, read_events
 from vista_cli.results.runs import RECORD, RunRecord, read_record, shelve, walk, write_record
 from vista_cli.results.tally import spent
+from vista_cli.runner.cluster.claims import evict_workers
 from vista_cli.runner.episode import Episode
 
 # Keys that may change between commands. Games, traces and guides are checked by their content instead of their path.
@@ -39,6 +40,7 @@ def locked(folder: Path) -> Iterator[None]:
     except Timeout:
         raise UserError(f"Another process is writing {folder}. Wait for it, or give this run another name.") from None
     with lock:
+        evict_workers(folder)
         yield
 
 
