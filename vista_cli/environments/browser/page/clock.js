@@ -25,7 +25,12 @@ class Clock {
   threw = false; // in this frame
   failing = 0; // frames in a row that threw
   dead = false; // the animation loop threw and did not ask for another frame
+  paused = [];
   channel = new MessageChannel();
+
+  constructor() {
+    this.channel.port1.onmessage = () => this.paused.shift()();
+  }
 
   read() {
     if (++this.reads > BUSY_READS) this.now += 0.01;
@@ -35,7 +40,7 @@ class Clock {
   /** Let the browser run the tasks that it has queued. */
   pause() {
     return new Promise((resolve) => {
-      this.channel.port1.onmessage = resolve;
+      this.paused.push(resolve);
       this.channel.port2.postMessage(0);
     });
   }

@@ -1,0 +1,82 @@
+"""GameWorld's tasks and scoring."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import TYPE_CHECKING, ClassVar
+
+from vista_cli.data import Json
+from vista_cli.environments.base import Catalog, Game, Options, Outcome, Published, Status, Task
+from vista_cli.environments.browser.benchmark import BrowserBenchmark
+from vista_cli.environments.browser.download import check_out
+from vista_cli.environments.gameworld import public
+from vista_cli.terminal import tell
+
+if TYPE_CHECKING:
+    from vista_cli.environments.shared import Shared
+
+
+def won(turns: Sequence[Status]) -> bool:
+    return bool(turns) and turns[-1].end == "won"
+
+
+def means(outcomes: Sequence[Outcome]) -> Json:
+    return {
+        "success": fmean(outcome.score or 0 for outcome in outcomes),
+        "progress": fmean(outcome.details["progress"] for outcome in outcomes),
+    }
+
+
+class GameWorld(BrowserBenchmark):
+    name = "gameworld"
+    metric = "success_rate"
+    actions = 100
+    native: ClassVar[Mapping[str, Json]] = {"agent": {"window_rounds": 2}}
+    departures = (
+        "An action runs an exact number of frames. The published runs followed the wall clock, which load slows.",
+        "A game that waits at its title is given a reset, Space, Enter and a click before it counts as broken.",
+        "The protocol was rebuilt from partial copies of the benchmark; the prompts and tool wording are our own.",
+    )
+
+    def catalog(self, assets: Path | None, games: Sequence[str] | None) -> Catalog:
+        from vista_cli.environments.gameworld.catalog import read_catalog
+
+        assert assets is not None
+        return read_catalog(assets, games)
+
+    def game(self, task: Task, options: Options, shared: "Shared") -> Game:
+        from vista_cli.environments.gameworld.game import WorldGame
+
+        return WorldGame(task, options, shared)
+
+    def outcome(self, task: Task, turns: Sequence[Status]) -> Outcome:
+        return Outcome(100.0 * won(turns), {"progress": turns[-1].measures["progress"] if turns else 0.0})
+
+    def fault(self, task: Task, turns: Sequence[Status]) -> str | None:
+        if turns and not won(turns) and (paths := turns[-1].measures["unresolved"]):
+            return f"the objective path {', '.join(paths)} does not resolve in the game's state"
+        return None
+
+    def breakdown(self, episodes: Sequence[tuple[Task, Outcome]]) -> Json:
+        genres: dict[str, list[Outcome]] = {}
+        for task, outcome in episodes:
+            genres.setdefault(public.genre_of(task.game), []).append(outcome)
+        if not genres:
+            return {}
+        overall = means([outcome for _, outcome in episodes])
+        return {"progress": overall["progress"], "genres": {name: means(genres[name]) for name in sorted(genres)}}
+
+    def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
+        if {task.id for task in tasks} != public.TASKS or any(t.actions not in (None, self.actions) for t in tasks):
+            return ()
+        return (
+            Published("VISTA, GPT-5.6 Sol (progress 79.3)", 63.3),
+            Published("people (progress 64.1)", 55.3),
+            Published("the benchmark's own harness, GPT-5.6 Sol (progress 62.9)", 40.0),
+        )
+
+    def fetch(self, folder: Path) -> None:
+        tell(public.NOTICE)
+        check_out(public.CATALOG, "catalog", folder)
+        check_out(public.GAMES, "benchmark", folder)
+        (folder / "NOTICE.txt").write_text(public.NOTICE + "\n", encoding="utf-8")

@@ -1,0 +1,105 @@
+"""Driving a GameWorld page: its inputs, its state, its reset and the readiness gate."""
+
+from collections.abc import Iterable
+
+from vista_cli.data import Json
+from vista_cli.environments.base import GameError
+from vista_cli.environments.browser.tab import Tab
+from vista_cli.environments.gameworld.actions import Input
+
+POLL_FRAMES = 18  # 0.3 s
+POLLS = 200  # 60 s
+FAST_POLLS = 40  # a page that is still loading after these may be waiting on a worker, so it gets real time
+WAKE_POLLS = 17
+SETTLE_FRAMES = 6
+MAX_RELOADS = 5
+
+
+def is_ready(state: Json) -> bool:
+    actionable = state.get("is_actionable")
+    return state.get("status") in ("ready", "playing") if actionable is None else bool(actionable)
+
+
+def state_in(answer: Json) -> Json:
+    return value if isinstance(value := answer.get("value"), dict) else {}
+
+
+class Bridge:
+    def __init__(self, tab: Tab, size: tuple[int, int]) -> None:
+        self._tab, self._centre = tab, (size[0] // 2, size[1] // 2)
+        self._answer: Json = {}  # at the last poll
+
+    async def send(self, inputs: Iterable[Input]) -> None:
+        """Keys and buttons go through the browser, so the page gets trusted events."""
+        tab = self._tab
+        keyboard, mouse = tab.page.keyboard, tab.page.mouse
+        for kind, value in inputs:
+            async with tab.guard():
+                match kind:
+                    case "run":
+                        await tab.call("run", value)
+                    case "key_down":
+                        await keyboard.down(value)
+                    case "key_up":
+                        await keyboard.up(value)
+                    case "move":
+                        await mouse.move(*value)
+                    case "button_down":
+                        await mouse.down(button=value)
+                    case "button_up":
+                        await mouse.up(button=value)
+                    case "wheel":
+                        await mouse.wheel(*value)
+                        await tab.call("rendered")  # the page hears of it only then
+
+    async def state(self) -> Json:
+        answer = await self._tab.call("state")
+        if "error" in answer and not self._tab.health.leaving:
+            raise GameError(answer["error"])
+        return state_in(answer)
+
+    async def reset(self) -> Json:
+        if not self._tab.health.leaving:
+            answer = await self._tab.call("reset")
+            succeeded = answer.get("value") is True or state_in(answer).get("ok") is True
+            if not succeeded and not self._tab.health.leaving:
+                raise GameError(answer.get("error") or "gameAPI.reset did not succeed")
+        return await self.ready()
+
+    async def ready(self) -> Json:
+        """Run the game until it can be played, and give its state then."""
+        if await self._poll(POLLS) or await self._wake():
+            await self._tab.call("run", SETTLE_FRAMES)
+            return state_in(self._answer)
+        seen = self._answer.get("error") or f"its status stays {state_in(self._answer).get('status')!r}"
+        thrown = f"; the page threw {error}" if (error := self._tab.health.error) else ""
+        raise GameError(f"the game never became ready: {seen}{thrown}")
+
+    async def _poll(self, polls: int) -> bool:
+        tab, reloads = self._tab, 0
+        for number in range(polls + 1):
+            if tab.health.leaving:
+                if (reloads := reloads + 1) > MAX_RELOADS:
+                    raise GameError("the game never became ready: the page keeps reloading")
+                await tab.load(tab.health.leaving)
+            await tab.loaded()
+            paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"
+            self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced)
+            if is_ready(state_in(self._answer)) and not tab.health.leaving:
+                return True
+        return False
+
+    async def _wake(self) -> bool:
+        """Some games wait at their title for a reset or any input. Without one, their tasks could not be played."""
+        await self._tab.call("reset")
+        nudges: list[list[Input]] = [
+            [],
+            [("key_down", "Space"), ("run", SETTLE_FRAMES), ("key_up", "Space")],
+            [("key_down", "Enter"), ("run", SETTLE_FRAMES), ("key_up", "Enter")],
+            [("move", self._centre), ("button_down", "left"), ("run", SETTLE_FRAMES), ("button_up", "left")],
+        ]
+        for nudge in nudges:
+            await self.send(nudge)
+            if await self._poll(WAKE_POLLS):
+                return True
+        return False

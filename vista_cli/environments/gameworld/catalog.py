@@ -1,0 +1,69 @@
+"""The tasks in a folder laid out as upstream's two repositories are. Ids come from the paths."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import yaml
+from pydantic import ValidationError
+
+from vista_cli.environments.base import Catalog, Task, select
+from vista_cli.environments.browser.benchmark import folder_version
+from vista_cli.environments.gameworld.public import GENRES, genre_of
+from vista_cli.environments.gameworld.specs import GameSpec, Spec, TaskSpec
+from vista_cli.errors import UserError, explain
+from vista_cli.files import digest, read_input
+
+MAX_BYTES = 1 << 20
+
+
+def read_spec[S: Spec](path: Path, kind: type[S]) -> S:
+    try:
+        return kind.model_validate(yaml.safe_load(read_input(path, MAX_BYTES)))
+    except ValidationError as error:
+        raise UserError(f"{path}: {explain(error)}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        raise UserError(f"{path}: not YAML: {' '.join(str(error).split())[:300]}") from None
+
+
+def by_name(folder: Path, pattern: str) -> dict[str, Path]:
+    found: dict[str, Path] = {}
+    for path in sorted(folder.glob(pattern)):
+        if not path.name.startswith((".", "_")) and found.setdefault(path.stem, path) != path:
+            raise UserError(f"{path} and {found[path.stem]} have the same id.")
+    return found
+
+
+def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
+    game_files = by_name(assets / "catalog" / "games", "**/*.yaml")
+    task_files = by_name(assets / "catalog" / "tasks", "*/*.yaml")
+    versions: dict[str, str] = {}
+    tasks = []
+    for name in select({name: [path.parent.name] for name, path in task_files.items()}, wanted):
+        path = task_files[name]
+        game = path.parent.name
+        if game not in game_files:
+            raise UserError(f"{path}: its game has no file {assets / 'catalog' / 'games' / game}.yaml.")
+        if game not in versions:
+            versions[game] = game_version(game_files[game], assets / "benchmark" / game)
+        spec = read_spec(path, TaskSpec)
+        files = {"game_file": game_files[game], "task_file": path}
+        tasks.append(
+            Task(
+                id=name,
+                game=game,
+                version=digest((versions[game] + spec.model_dump_json(exclude_defaults=True)).encode())[:8],
+                actions=spec.max_steps,
+                info={key: file.relative_to(assets).as_posix() for key, file in files.items()},
+            )
+        )
+    games = {path.parent.name for path in task_files.values()}
+    upstream = all(genre_of(game) in GENRES for game in games)
+    return Catalog(tasks, max(len(games), sum(map(len, GENRES.values())) if upstream else 0))
+
+
+def game_version(path: Path, folder: Path) -> str:
+    spec = read_spec(path, GameSpec)
+    if not (page := folder / unquote(urlsplit(spec.url).path)).exists():
+        raise UserError(f"{path}: the game's page {page} is missing.")
+    return spec.model_dump_json(exclude_defaults=True) + folder_version(folder)
