@@ -40,8 +40,10 @@ def system_prompt(role: Role, settings: AgentConfig) -> str:
         )
     elif settings.frames == "current":
         lines.append("You can look closely at the latest frame.")
-    if settings.search or settings.changes:
-        lines.append("A region is written `x,y WxH`. Where a turn or frame is optional, the default is the latest.")
+    if settings.changes:
+        lines.append("In a result, `changed` lists the regions that the last action changed, each as `x,y WxH`.")
+    if settings.search:
+        lines.append("Where a turn or frame is optional, the default is the latest.")
     if settings.plans:
         lines.append(
             "When you are sure of several actions, play them in one call, with expectations to catch a surprise."

@@ -17,7 +17,7 @@ PRESETS: dict[str, Json] = {
     },
     "lean": {"search": True, "plans": True, "changes": True, "context_tokens": 100_000, "level_handoff": 0.3},
 }
-LEAN_SCALE = 4
+LEAN_GRID = {"scale": 4, "zoom_size": 512}
 PROVIDERS: dict[str, Json] = {
     "anthropic": {"name": "claude-opus-5", "max_images": 600, "max_request_mb": 32},
     "openai": {"name": "gpt-5.6-sol", "max_images": 1500, "max_request_mb": 50},
@@ -29,7 +29,7 @@ def preset_keys(preset: str, benchmark: Benchmark) -> dict[str, Json]:
     """The config sections that a preset stands for."""
     sections = {"agent": dict(PRESETS[preset])}
     if preset == "lean" and benchmark.scale > 1:
-        sections["agent"]["scale"] = LEAN_SCALE
+        sections["agent"] |= LEAN_GRID
     if preset == "native":
         for name, keys in benchmark.native.items():
             sections[name] = sections.get(name, {}) | keys

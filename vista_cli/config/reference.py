@@ -29,6 +29,8 @@ def as_written(name: str, key: Json) -> Json:
         others = [{"enum": ["on", "off"]}]
     elif "off" in key.get("enum", ()):
         others = [{"type": "boolean"}]
+    elif name in ("usd", "level_cutoff", "level_handoff", "window_rounds"):
+        others = [{"enum": ["off", False]}]
     elif name == "games":
         key = {"type": ["array", "string", "integer", "null"], "items": {"type": ["string", "integer"]}}
     return ({"anyOf": [key, *others]} if others else key) | notes

@@ -149,6 +149,12 @@ class AgentConfig(Section):
         default=None, ge=1, le=32, description="Frames shown for an action, evenly spaced. Default: the benchmark's."
     )
     scale: int | None = Field(default=None, ge=1, le=24, description="Pixels a cell, for grid games. Default: 8.")
+    zoom_size: int | None = Field(
+        default=None,
+        ge=64,
+        le=2000,
+        description="The side that `inspect` enlarges a region to. Default: the shown frame's size.",
+    )
     observation: Annotated[Literal["image", "text"], Word] = Field(
         default="image", description="`text` gives a grid game's frames as rows of numbers."
     )

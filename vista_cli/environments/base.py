@@ -157,6 +157,10 @@ class Benchmark(ABC):
     def outcome(self, task: Task, turns: Sequence[Status]) -> Outcome:
         """Score the turns so far, the opening one first. With none, give the lowest score."""
 
+    def fault(self, task: Task, turns: Sequence[Status]) -> str | None:
+        """Why an episode that ends after these turns must be an `error`, and get no final score."""
+        return None
+
     def task_score(self, task: Task, repeats: Sequence[Outcome]) -> float | None:
         scores = [outcome.score for outcome in repeats if outcome.score is not None]
         return fmean(scores) if len(scores) == len(repeats) else None

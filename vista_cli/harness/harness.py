@@ -26,7 +26,7 @@ class Harness:
         self.roles, self.settings, self.turns = game.roles, settings, tally.turns
         self.pictures = Pictures(log.folder)
         self._totals, self._actions = tally.totals, actions
-        memory = Memory(self.pictures, self.turns, settings)
+        self._memory = memory = Memory(self.pictures, self.turns, settings)
         self.table = Table(game, log, memory)
         self._decoded = Decoded(memory)
         self._history = History(self.turns)
@@ -98,4 +98,6 @@ class Harness:
         if underway:
             sections.append(f"The last action:\n{self._history.event(self.turns[-1])}")
         heading = "The game is under way." if underway else "The game begins."
+        width, height = (side * self._memory.scale for side in self._memory.frame(-1).size)
+        heading += f" A frame is {width} wide and {height} high."
         return ("\n\n".join([heading, *sections]), *self.playing.observe(role))

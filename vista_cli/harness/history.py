@@ -46,6 +46,9 @@ class History:
         return Tool("history", description, Query, self.answer)
 
     def answer(self, query: Query) -> list[Part]:
+        return ["\n".join(self._lines(query)) or 'Nothing there yet. For earlier levels, give level: "all".']
+
+    def _lines(self, query: Query) -> list[str]:
         latest = self._turns[-1]
         level = level_of(latest) if query.level is None else query.level
         start, end = query.start_turn or 0, latest.turn if query.end_turn is None else query.end_turn
@@ -60,11 +63,11 @@ class History:
         lines = [self.event(group[0]) if query.view == "events" else self._attempt(n, group) for n, group in chosen]
         if len(chosen) < len(numbered):
             lines.append(f"{len(numbered) - len(chosen)} more: move start_turn or end_turn to see them.")
-        return ["\n".join(lines) or f"Nothing yet for level {level} in those turns."]
+        return lines
 
     def attempts(self) -> str:
         """The latest tries at the current level, for a fresh context."""
-        return str(self.answer(Query(view="attempts", limit=RECENT_ATTEMPTS))[0])
+        return "\n".join(self._lines(Query(view="attempts", limit=RECENT_ATTEMPTS))) or "(none yet)"
 
     def event(self, step: Step) -> str:
         who = f"player {step.role + 1}: " if step.role else ""

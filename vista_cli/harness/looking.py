@@ -8,7 +8,7 @@ from pydantic import Field
 
 from vista_cli.environments.base import Arguments
 from vista_cli.harness.memory import Memory
-from vista_cli.harness.screen import Region, enlarge, shown_box
+from vista_cli.harness.screen import Region, shown_box
 from vista_cli.harness.tools import Mistake, Tool, compact
 from vista_cli.results.events import Event, Legend, Part
 from vista_cli.results.log import EventLog
@@ -18,14 +18,14 @@ SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 
 
 class View(Arguments):
-    label: str = Field(max_length=200)
-    turn: int
+    label: str = Field(default="view", max_length=200)
+    turn: int | None = Field(default=None, description="Default: the latest.")
     frame: int | None = Field(default=None, description="Default: the turn's last.")
     region: Region | None = None
 
 
 class Inspect(Arguments):
-    question: str = Field(description="What you want to find out.")
+    question: str = Field(default="", description="What you want to find out.")
     views: list[View] = Field(min_length=1, max_length=16)
 
 
@@ -35,7 +35,7 @@ class SampledView(View):
 
 
 class ReadPixels(Arguments):
-    question: str = Field(description="What you want to find out.")
+    question: str = Field(default="", description="What you want to find out.")
     views: list[SampledView] = Field(min_length=1, max_length=64)
 
 
@@ -98,9 +98,10 @@ class Looking:
         return [compact({"legend": legend, "views": views})]
 
     def _sample(self, view: SampledView, turn: int, index: int) -> list[list[int]]:
+        """From the stored frame: a centre often falls on a cell's darkened edge, whose colour is not the game's."""
         frame, scale = self._memory.frame(turn, index), self._memory.scale
         left, top, right, bottom = shown_box(view.region, frame, scale)
         xs = left + (2 * np.arange(view.columns) + 1) * (right - left) // (2 * view.columns)
         ys = top + (2 * np.arange(view.rows) + 1) * (bottom - top) // (2 * view.rows)
-        rows: list[list[int]] = enlarge(frame, scale).colours[np.ix_(ys, xs)].tolist()
+        rows: list[list[int]] = frame.colours[np.ix_(ys // scale, xs // scale)].tolist()
         return rows

@@ -67,7 +67,7 @@ class Memory:
         if self.settings.observation == "text":
             return as_text(frame, box)
         if box is not None:
-            return self.keep(zoom(enlarge(frame, self.scale), box))
+            return self.keep(zoom(enlarge(frame, self.scale), box, self.settings.zoom_size))
         if self.scale == 1:
             width, height = frame.size
             return Picture(path=frame_path(turn, index), digest=key, width=width, height=height, bytes=len(frame.png))

@@ -8,7 +8,7 @@ from pydantic import Field, create_model, model_validator
 
 from vista_cli.environments.base import Arguments
 from vista_cli.environments.frame import Frame
-from vista_cli.harness.screen import Region, enlarge, stored_box
+from vista_cli.harness.screen import Region, stored_box
 
 MAX_ACTIONS = 8
 DESCRIPTION = (
@@ -58,10 +58,7 @@ def miss(expect: Expect, before: Frame, after: Frame, scale: int) -> str | None:
     changed = not np.array_equal(now, before.colours[top:bottom, left:right])
     if expect.changed not in (None, changed):
         return "the region changed" if changed else "the region did not change"
-    if expect.color is not None and (wanted := int(expect.color[-6:], 16)) not in now:
-        # `read_pixels` reports a cell's darkened edge as it is shown, so that colour is right too.
-        shown = enlarge(after, scale).colours[expect.y : expect.y + expect.height, expect.x : expect.x + expect.width]
-        if wanted not in shown:
-            found, counts = np.unique(now, return_counts=True)
-            return f"found {' '.join(f'#{colour:06X}' for colour in found[np.argsort(-counts, kind='stable')[:3]])}"
+    if expect.color is not None and int(expect.color[-6:], 16) not in now:
+        found, counts = np.unique(now, return_counts=True)
+        return f"found {' '.join(f'#{colour:06X}' for colour in found[np.argsort(-counts, kind='stable')[:3]])}"
     return None

@@ -68,7 +68,9 @@ class Playing:
             if reason := refusal or self._interruption(step, expect, last=number + 1 == len(plan)):
                 report = f"Played {number + (refusal is None)} of {len(plan)}. Action {number + 1}: {reason}"
                 return Result(role=role, call=call, parts=(report, *self.observe(role)))
-        return Result(role=role, call=call, parts=self.observe(role))
+        met = "; the expectations held" * any(expect for _, expect in plan)
+        report = f"Played {len(plan)} of {len(plan)}{met}."
+        return Result(role=role, call=call, parts=(*[report] * bool(met or len(plan) > 1), *self.observe(role)))
 
     def _read(self, role: int, call: Call, notes: Notes) -> list[tuple[Arguments, plans.Expect | None]]:
         kind = self._table.game.roles[role].action
@@ -114,7 +116,7 @@ class Playing:
         shown = evenly_spaced(len(step.frames), self._settings.shown_frames or 1)
         advanced = step.turn > 0 and step.levels_completed > self._turns[-2].levels_completed
         status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
-        if 1 < len(shown) < len(step.frames):
+        if len(shown) < len(step.frames):
             status["shown"] = shown
         if step.levels > 1:
             status |= {"level": level_of(step), "levels": step.levels}

@@ -45,11 +45,12 @@ def with_shadows(palette: bytes) -> bytes:
     return palette + bytes(value * 3 // 4 for value in palette)
 
 
-def zoom(shown: Frame, box: Box) -> Frame:
-    """A region, enlarged without smoothing until it fits the size of the whole."""
+def zoom(shown: Frame, box: Box, side: int | None) -> Frame:
+    """A region, enlarged without smoothing until it fits a square of `side`, or else the size of the whole."""
     width, height = box[2] - box[0], box[3] - box[1]
-    factor = min(shown.size[0] / width, shown.size[1] / height)
-    size = (round(width * factor), round(height * factor))
+    room = (side, side) if side else shown.size
+    factor = min(room[0] / width, room[1] / height)
+    size = (max(1, round(width * factor)), max(1, round(height * factor)))
     return Frame(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
 
 

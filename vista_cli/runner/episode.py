@@ -69,6 +69,8 @@ class Episode:
 
     def finish(self, end: FinalEnd) -> None:
         task, repeat = self.spec.task, self.spec.options.repeat
+        if fault := self.benchmark.fault(task, self.tally.turns):
+            raise GameError(fault)
         outcome = self.benchmark.outcome(task, self.tally.turns)
         self.log.append(Summary(task=task.id, repeat=repeat, end=end, outcome=outcome, totals=self.tally.totals))
 

@@ -110,10 +110,10 @@ async def open_session(plan: Plan, name: str | None, redo: list[str]) -> AsyncIt
             try:
                 try:
                     await episode.open(versions)
+                    session.settle()
                 except Exception as error:
                     session.stop(halt := as_halt(error))
                     raise UserError(f"{episode.spec.name}: {halt.cause}") from None
-                session.settle()
                 yield session
             finally:
                 await session.finish_calls()

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import numpy as np
 from pydantic import BeforeValidator, Field
 
+from vista_cli.environments.arc.scoring import baselines_of
 from vista_cli.environments.base import Arguments, Game, GameError, InvalidAction, Observation, Options, Role, Task
 from vista_cli.environments.frame import Frame
 
@@ -50,9 +51,7 @@ class GridGame(Game):
         """`load` takes a seed, and gives a game that has had its free opening reset, with that reset's result."""
         self._load = load
         self._seed = options.seed + options.repeat
-        self._cutoffs = (
-            [n * options.level_cutoff for n in task.info["baseline_actions"]] if options.level_cutoff else []
-        )
+        self._task, self._cutoff = task, options.level_cutoff
         self._completed = self._level_actions = 0
         self._available: tuple[str, ...] = ()
         self._recent: dict[bytes, Frame] = {}
@@ -112,7 +111,8 @@ class GridGame(Game):
             [] if state == "GAME_OVER" else sorted({int(getattr(n, "value", n)) for n in result.available_actions})
         )
         self._available = (*(f"{CLICK}(x,y)" if n == 6 else f"ACTION{n}" for n in numbers if n), "RESET")
-        cut = self._completed < len(self._cutoffs) and self._level_actions >= self._cutoffs[self._completed]
+        counts = (baselines_of(self._task, result.win_levels) or [])[self._completed :]
+        cut = self._cutoff and counts and self._level_actions >= self._cutoff * counts[0]
         return Observation(
             frames=[self._frame(cells) for cells in result.frame],
             state=state,

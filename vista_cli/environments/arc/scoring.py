@@ -16,16 +16,20 @@ def game_score(baselines: Sequence[int], completed: Sequence[int]) -> float:
     return min(earned, 100 * sum(range(len(scores) + 1))) / total
 
 
+def baselines_of(task: Task, levels: int) -> list[int] | None:
+    """None unless there is a count for each level, which people's own games often lack."""
+    counts: list[int] = task.info["baseline_actions"]
+    return counts if counts and len(counts) == levels and min(counts) > 0 else None
+
+
 def outcome(task: Task, turns: Sequence[Status]) -> Outcome:
     spent = [0]
     for before, after in pairwise(turns):
         spent[-1] += 1
         if after.levels_completed > before.levels_completed:
             spent.append(0)
-    baselines = task.info.get("baseline_actions")
-    levels = turns[0].levels if turns else len(baselines or ())
-    if not baselines or len(baselines) != levels or min(baselines) < 1:
-        baselines = None
+    levels = turns[0].levels if turns else len(task.info["baseline_actions"])
+    baselines = baselines_of(task, levels)
     details = {
         "levels_completed": turns[-1].levels_completed if turns else 0,
         "levels": levels,

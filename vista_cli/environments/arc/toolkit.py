@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 class Complaints(logging.Handler):
     """The toolkit logs a failure and returns None, so its log is the only place to learn the cause."""
 
-    last = "the toolkit gave no reason"
+    first: str | None = None
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.last = record.getMessage()
+        self.first = self.first or record.getMessage()
 
 
 def load_game(folder: Path, seed: int) -> tuple["ARCBaseGame", Any]:
@@ -36,5 +36,5 @@ def load_game(folder: Path, seed: int) -> tuple["ARCBaseGame", Any]:
     local_wrapper._game_class_cache.clear()
     wrapper = local_wrapper.LocalEnvironmentWrapper(info, logger, scorecard_id="", seed=seed)
     if wrapper._game is None or wrapper.observation_space is None:
-        raise GameError(complaints.last)
+        raise GameError(complaints.first or "the toolkit gave no reason")
     return wrapper._game, wrapper.observation_space

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from vista_cli.environments.shared import Shared
 
 # The fewest actions that complete each level for a player who knows the rules.
-PAR = {"maze": [6, 16, 29], "lamps": [1, 2, 3], "flash": [2, 3, 4]}
+PAR = {"maze": [6, 14, 21], "lamps": [1, 2, 3], "flash": [2, 3, 4]}
 
 
 class Practice(GridBenchmark):

@@ -1,0 +1,60 @@
+"""The traces through `vista run` with one job, beside the bare engine and beside saving enlarged RGB frames.
+
+uv run python benchmarks/arc_replay.py ENVIRONMENT_FILES TRACES
+"""
+
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from arcengine import ActionInput, GameAction
+from common import replay_of, timed
+from PIL import Image
+
+from vista_cli.environments.arc.game import PALETTE
+from vista_cli.environments.arc.toolkit import load_game
+
+SAMPLE = 50  # one frame in this many is saved the slow way, and the time is scaled up
+
+
+def bare(assets, traces, scratch):
+    engine = saving = actions = frames = 0
+    for path in sorted(traces.glob("*.json")):
+        began = time.perf_counter()
+        game, _ = load_game(assets.joinpath(*path.stem.split("-")), 0)
+        drawn = []
+        for action in json.loads(path.read_bytes())["actions"]:
+            name = action.pop("action")
+            drawn += game.perform_action(ActionInput(id=GameAction[name], data=action), raw=True).frame
+            actions += 1
+        engine += time.perf_counter() - began
+        began = time.perf_counter()
+        for cells in drawn[::SAMPLE]:
+            image = Image.frombytes("P", (64, 64), cells.astype("uint8").tobytes())
+            image.putpalette(PALETTE)
+            image.convert("RGB").resize((512, 512), Image.Resampling.NEAREST).save(Path(scratch, "frame.png"))
+        saving += (time.perf_counter() - began) * len(drawn) / len(drawn[::SAMPLE])
+        frames += len(drawn)
+    return engine, saving, actions, frames
+
+
+if __name__ == "__main__":
+    assets, traces = map(Path, sys.argv[1:])
+    with tempfile.TemporaryDirectory() as scratch:
+        engine, saving, actions, frames = bare(assets, traces, scratch)
+        run = ["run", "--out", scratch, "--set=jobs=1", *replay_of(assets, traces)]
+        ours = timed(*run)
+        print(f"{actions:,} actions, {frames:,} frames")
+        print(f"bare engine           {engine:7.1f} s")
+        print(
+            f"vista run             {ours:7.1f} s  {ours / engine:5.2f}x, {(ours - engine) / actions * 1e3:.2f} ms an action"
+        )
+        print(f"enlarged RGB frames   {engine + saving:7.1f} s  {(engine + saving) / engine:5.2f}x (sampled)")
+        print(f"vista score           {timed('score', scratch, repeats=5):7.2f} s")
+        print(f"vista score --verify  {timed('score', scratch, '--verify'):7.2f} s")
+        for log in Path(scratch).glob("*/*/events.jsonl"):  # back to before the last action
+            lines = log.read_bytes().splitlines(keepends=True)
+            log.write_bytes(b"".join(lines[:-3]))
+        print(f"continuing all 25 from their last action {timed(*run):.1f} s")

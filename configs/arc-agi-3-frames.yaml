@@ -1,0 +1,11 @@
+# Frame memory off against on.
+benchmark: arc-agi-3
+model:
+  provider: openai
+  name: gpt-5.6-sol
+  effort: max
+limits:
+  usd: 3000
+arms: # the first arm is the one that the others are compared with
+  frames-off: {agent: {frames: off}}
+  frames-on: {}

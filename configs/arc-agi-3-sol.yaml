@@ -1,0 +1,14 @@
+# The paper's settings on the 25 public games. Needs OPENAI_API_KEY.
+benchmark: arc-agi-3
+jobs: 5
+model:
+  provider: openai
+  name: gpt-5.6-sol
+  effort: max
+agent:
+  preset: vista
+  context_tokens: 200000
+limits:
+  actions: 2000
+  hours: 48
+  usd: 1500 # the run pauses here; raise it to continue

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from tests.support.harnesses import Seat
+
+START, NEXT = {"x": 18, "y": 24}, {"x": 24, "y": 24}  # where the maze's player stands, and the tile to its right
+
+
+def plan(seat, *items):
+    listed = [item if isinstance(item, tuple) else (item, None) for item in items]
+    actions = [{"action": f"ACTION{number}", "expect": expect} for number, expect in listed]
+    return seat.call("play", actions=actions)
+
+
+@pytest.fixture
+def seat():
+    return Seat("maze", plans="on", scale=1, changes="on")
+
+
+def test_a_plan_whose_checks_hold_is_played_whole_and_each_action_is_stored(seat):
+    wall = {"x": 0, "y": 0, "width": 64, "height": 20, "changed": False}
+    result = plan(seat, (4, NEXT | {"color": "#1e93ff"}), (4, NEXT | {"changed": True}), (2, wall))
+    status = json.loads(result.parts[1])
+    assert (status["turn"], status["changed"]) == (3, "30,24 4x10")
+    assert (
+        len(list((seat.folder / "frames").iterdir())) == 4
+        and result.parts[0] == "Played 3 of 3; the expectations held."
+    )
+
+
+@pytest.mark.parametrize(
+    ("items", "turn", "report"),
+    [
+        ([4, (4, NEXT | {"color": "1E93FF"}), 2], 2, "Played 2 of 3. Action 2: the expectation failed: found #333333."),
+        ([(1, START | {"changed": True}), 4], 1, "Played 1 of 2. Action 1: the expectation failed: the region did not"),
+        ([(4, START | {"changed": False})], 1, "Played 1 of 1. Action 1: the expectation failed: the region changed."),
+        ([4, 4, 2, 2, 1], 4, "Played 4 of 5. Action 4: the attempt ended."),
+        ([4, 4, 2, 4, 4, 2, 4], 6, "Played 6 of 7. Action 6: the level was completed."),
+        ([4, 5, 4], 1, "Played 1 of 3. Action 2: ACTION5 is not available"),
+        ([4] * 9, 0, "Invalid arguments."),
+        ([4, (4, {"x": 64, "y": 0, "changed": True})], 0, "A region must lie inside"),
+        ([4, (4, START)], 0, "Invalid arguments. actions.1.expect: give color or changed"),
+    ],
+)
+def test_a_plan_stops_and_says_how_far_it_got(seat, items, turn, report):
+    assert plan(seat, *items).parts[0].startswith(report)
+    assert seat.turn == turn
+
+
+def test_a_colour_on_a_cells_darkened_edge_is_the_cells_own():
+    seat = Seat("maze", plans="on")
+    edge = {"x": 18 * 8, "y": 24 * 8}
+    plan(seat, (1, edge | {"color": "#1E93FF"}), 1)
+    assert seat.turn == 2
+    assert '"#1E93FF"' in seat.text(
+        "read_pixels", views=[{"region": edge | {"width": 1, "height": 1}, "rows": 1, "columns": 1}]
+    )

@@ -1,0 +1,62 @@
+import random
+from pathlib import Path
+
+import pytest
+
+from tests.support import players
+from tests.support.commands import run, scores, vista
+from tests.support.fake_api import FakeApi
+from vista_cli.results.log import DamagedLog, read_events
+from vista_cli.results.tally import spent
+
+EPISODE = Path("results/run/flash")
+LOG = EPISODE / "events.jsonl"
+
+
+@pytest.fixture
+def whole():
+    with FakeApi(players.chaotic) as api:
+        run(games=["flash"], model=api.model("anthropic"), limits={"actions": 6})
+    return LOG.read_bytes()
+
+
+def test_a_log_cut_anywhere_reads_as_its_whole_lines(whole):
+    events = list(read_events(EPISODE))
+    for length in random.Random(0).sample(range(len(whole) - 1), 150):
+        LOG.write_bytes(whole[:length])
+        assert list(read_events(EPISODE)) == events[: whole[:length].count(b"\n")]
+
+
+def test_a_mangled_log_never_breaks_scoring(whole):
+    rng, ends = random.Random(0), set()
+    for _ in range(60):
+        lines = whole.splitlines(keepends=True)[:-1]
+        index = rng.randrange(len(lines))
+        at = rng.randrange(len(lines[index]))
+        noise = rng.choice([b"\xff", b"\x00", b"\n", b"-", b"9" * 30, b'"'])
+        lines[index] = rng.choice([b"", lines[index] * 2, lines[index][:at] + noise + lines[index][at + 1 :]])
+        LOG.write_bytes(b"".join(lines))
+        assert scores()["score"] is None
+        ends |= scores()["ends"].keys()
+    assert ends == {"error", "running"}
+
+
+@pytest.mark.parametrize("saved", [lambda log: log.replace(b"\n", b"\r\n"), lambda log: log.rstrip()])
+def test_a_finished_log_survives_an_editor(whole, saved):
+    before = scores()
+    LOG.write_bytes(saved(whole))
+    assert scores() == before
+    vista("score", "results", "--verify")
+
+
+def test_damage_does_not_hide_what_was_spent(whole):
+    usd = spent(EPISODE)
+    LOG.write_bytes(b"junk\n" + b"".join(whole.splitlines(keepends=True)[:-1]))
+    assert spent(EPISODE) == usd == scores()["usd"] > 0
+
+
+def test_a_newer_format_is_named(whole):
+    LOG.write_bytes(whole.replace(b'"format":1', b'"format":2'))
+    with pytest.raises(DamagedLog, match="newer vista"):
+        list(read_events(EPISODE))
+    assert scores()["score"] is None

@@ -1,0 +1,56 @@
+"""Killing a run at seeded random points, and comparing it with one left alone."""
+
+import shutil
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.support import players
+from tests.support.commands import events, frames, run, scores, spawn, vista, write_config
+from tests.support.fake_api import FakeApi
+
+
+def played(run_folder):
+    """Each episode's turns, frames, notes and score."""
+    return {
+        episode["folder"]: (
+            [step | {"t": 0} for step in events(folder, "step")],
+            frames(folder),
+            [path.read_bytes() for path in sorted(folder.rglob("*.md"))],
+            episode["score"],
+            episode["model_calls"],
+        )
+        for episode in scores(run_folder)["episodes"]
+        if (folder := Path(run_folder, episode["folder"]))
+    }
+
+
+def logged_bytes(run_folder):
+    return sum(path.stat().st_size for path in Path(run_folder).glob("*/events.jsonl"))
+
+
+def survives_kills(config, provider, rng, kills):
+    """Gives the number of kills that landed on a live run. Fails if the result differs in any way."""
+    shutil.rmtree("results", ignore_errors=True)
+    with FakeApi(players.chaotic, latency=0.004) as api:
+        run("calm", **config, model=api.model(provider))
+        needed, landed = Counter(api.answered), 0
+        api.answered.clear()
+        path, total = write_config("killed", **config, model=api.model(provider)), logged_bytes("results/calm")
+        for point in sorted(rng.uniform(0.05, 0.95) * total for _ in range(kills)):
+            point = max(point, logged_bytes("results/killed") + 1)
+            with spawn("run", "--config", path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:
+                while child.poll() is None and logged_bytes("results/killed") < point:
+                    time.sleep(0.001)
+                time.sleep(rng.uniform(0, 0.01))
+                landed += child.poll() is None
+                child.kill()
+        vista("run", "--config", path)
+    assert played("results/killed") == played("results/calm")
+    vista("score", "results/killed", "--verify")
+    # Only a call that was in flight at a kill is made again, and each of those is charged.
+    repeated = (Counter(api.answered) - needed).total()
+    charged = sum(len(events(folder, "failure")) for folder in Path("results/killed").glob("*/"))
+    assert set(api.answered) == set(needed) and repeated <= charged <= landed * config.get("jobs", 4)
+    return landed
