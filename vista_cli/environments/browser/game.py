@@ -21,7 +21,7 @@ class BrowserGame(Game):
     _chromium: Chromium
 
     def __init__(self, site: Site, task: Task, options: Options, shared: Shared) -> None:
-        self.options, self._site, self._shared = options, site, shared
+        self.options, self.site, self._shared = options, site, shared
         self._seed = f"{options.seed}/{task.id}/{options.repeat}"
         self._moves: list[Move] = []
         self.last: Observation | None = None
@@ -47,7 +47,7 @@ class BrowserGame(Game):
 
     async def _open(self) -> Observation:
         await self.close()
-        self.tab = Tab(await self._chromium.browser(), self._site, self._seed, paced=self.options.clock == "real")
+        self.tab = Tab(await self._chromium.browser(), self.site, self._seed, paced=self.options.clock == "real")
         await self.tab.open()
         return await self.begin()
 

@@ -6,7 +6,7 @@ import hashlib
 import json
 import struct
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -19,12 +19,10 @@ from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line
 from vista_cli.environments.browser.server import ORIGIN, Server
 from vista_cli.environments.frame import Frame
 
-RATE = 60  # frames a game second
 CALL_SECONDS = 60.0  # for any one request to the page
 EPOCH_MS = 1_767_225_600_000  # the start of 2026
 DAY_MS = 86_400_000
-SCRIPTS = [Path(__file__).with_name("page") / f"{name}.js" for name in ("clock", "random", "loading", "animations")]
-SCRIPTS += [Path(__file__).with_name("page") / f"{name}.js" for name in ("canvas", "webgl")]
+SCRIPTS = ("clock", "random", "loading", "animations", "canvas", "webgl")
 PAINTED = ("image", "font", "stylesheet", "script")
 
 
@@ -54,7 +52,9 @@ class Health:
 
 @cache
 def source(script: Path) -> str:
-    return "\n".join(f"{{\n{path.read_text(encoding='utf-8')}\n}}" for path in (*SCRIPTS, script))
+    """Each file in a strict function of its own, so that none of its names reaches the game."""
+    paths = [*(Path(__file__).with_name("page") / f"{name}.js" for name in SCRIPTS), script]
+    return "\n".join(f"(() => {{ 'use strict';\n{path.read_text(encoding='utf-8')}\n}})();" for path in paths)
 
 
 class Tab:
@@ -64,7 +64,7 @@ class Tab:
         self._browser, self._site, self._seed, self._paced = browser, site, seed, paced
         self._server = Server(site.root)
         self._context: BrowserContext | None = None
-        self._script: Any = None
+        self._scripts = AsyncExitStack()
         self._loads = 0
         self._epoch = EPOCH_MS + seed_words(seed)[0] % DAY_MS
         self._crashed = False
@@ -120,11 +120,11 @@ class Tab:
         self._loads += 1
         self.health = Health()
         self._requests.clear()
-        script = f"if (!window.__vista) {{ const settings = {json.dumps(settings)}; let clock;\n"
+        scope = f"const settings = {json.dumps(settings)}; let clock;"
+        script = f"if (!window.__vista) {{ {scope}\n{source(self._site.script)} }}"
         async with self.guard():
-            if self._script:
-                await self._script.dispose()
-            self._script = await self.page.add_init_script(f"{script}{source(self._site.script)} }}")
+            await self._scripts.aclose()
+            await self._scripts.enter_async_context(await self.page.add_init_script(script))
             if url in (None, self.page.url):
                 response = await self.page.reload(wait_until="commit")
             else:
