@@ -12,6 +12,7 @@ import pytest
 
 from tests.support import players
 from tests.support.arc_server import write_game
+from tests.support.browser_games import decision, gamestore_assets, needs_browser
 from tests.support.commands import Finished, events, frames, run, scores, spawn, vista, write_config
 from tests.support.fake_api import KEY, FakeApi
 from tests.support.protocols import Refused
@@ -91,8 +92,8 @@ class Gated(FakeApi):
 def results(path="results/run"):
     """What a lost worker must not change. Its lost call costs money."""
     entry = scores(path)
-    keys = ("game", "task", "repeat", "score", "actions", "end", "model_calls")
-    return entry["complete"], entry["score"], [{key: episode[key] for key in keys} for episode in entry["episodes"]]
+    keys = ("game", "task", "repeat", "score", "raw_score", "progress", "actions", "end", "model_calls")
+    return entry["complete"], entry["score"], [{key: episode.get(key) for key in keys} for episode in entry["episodes"]]
 
 
 def shown_usd(err):
@@ -262,7 +263,11 @@ def test_nodes_with_other_games_or_none_are_named(cluster, start):
 
 @pytest.mark.parametrize(
     ("address", "message"),
-    [("127.0.0.1:9", "nothing answers"), ("local", "not a host:port"), ("ray://127.0.0.1:10001", "not a host:port")],
+    [
+        ("127.0.0.1:9", "No Ray cluster answers"),
+        ("local", "not a host:port"),
+        ("ray://127.0.0.1:10001", "not a host:port"),
+    ],
 )
 def test_a_wrong_address_gets_one_message(start, address, message):
     assert message in finish(start(env={"RAY_ADDRESS": address}), 2).err
@@ -280,11 +285,11 @@ def test_a_missing_extra_gets_one_message(monkeypatch):
     assert os.environ["RAY_USAGE_STATS_ENABLED"] == os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] == "0"
 
 
-def same_after_a_loss(cluster, start, kill, **config):
+def same_after_a_loss(cluster, start, kill, player=players.chaotic, **config):
     """Two episodes, one on each node. `kill` is given the second node's worker in the middle of a model call."""
-    with Gated() as api:
+    with Gated(player=player) as api:
         run("local", model=api.paid(), **config)
-    with Gated(turn=3) as api:
+    with Gated(turn=3, player=player) as api:
         command = start(model=api.paid(), **config)
         api.wait_for(2, command)
         (victim,) = filter(cluster.second.writers, Path("results/run").iterdir())
@@ -299,6 +304,16 @@ def same_after_a_loss(cluster, start, kill, **config):
     assert lost["kind"] == "dropped" and lost["usd"] > 0
     assert "2 of 2 episodes done" in err and shown_usd(err) == pytest.approx(logged_usd(), abs=0.006)
     vista("score", "results/run", "--verify")
+
+
+@needs_browser
+def test_a_killed_worker_changes_no_score_on_a_browser_game(cluster, start):
+    config = {"benchmark": "ai-gamestore", "assets": gamestore_assets(), "limits": {"actions": 6, "usd": None}}
+    right = players.call("play", **decision("RIGHT"))
+
+    same_after_a_loss(cluster, start, lambda worker: worker.kill(), lambda view: right, repeats=2, **config)
+
+    assert all(episode["raw_score"] > 0 for episode in scores()["episodes"])
 
 
 def test_a_lost_node_changes_no_score_on_grid_games(cluster, start):

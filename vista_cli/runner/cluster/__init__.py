@@ -52,9 +52,12 @@ async def run_on_cluster(
 
 async def reachable_address() -> str:
     """Never one that makes Ray start a cluster, which would probe cloud metadata addresses whatever its settings."""
-    address = os.environ.get("RAY_ADDRESS") or "auto"
-    if address == "auto":
-        return address
+    from ray._private.services import get_ray_address_from_environment
+
+    try:
+        address: str = get_ray_address_from_environment("auto", None)  # RAY_ADDRESS, else this machine's last cluster
+    except ConnectionError:
+        raise UserError(f"executor: ray found no cluster. {ADVICE}") from None
     try:
         parts = urlsplit(f"//{address}")
         if not parts.port or parts.path:
@@ -64,6 +67,6 @@ async def reachable_address() -> str:
     except ValueError:
         raise UserError(f"RAY_ADDRESS: {address} is not a host:port. {ADVICE}") from None
     except OSError:
-        raise UserError(f"RAY_ADDRESS: nothing answers at {address}. {ADVICE}") from None
+        raise UserError(f"No Ray cluster answers at {address}. {ADVICE}") from None
     line.close()
     return address

@@ -55,7 +55,8 @@ async def find_lack(spec: EpisodeSpec, needs: Needs, shared: Shared) -> str | No
         for model in needs.models:
             check_model(model, spec.config.limits.usd)
         # With the folder named, a node never downloads games of its own.
-        _, catalog = read_catalog(spec.config.model_copy(update={"assets": spec.options.assets}))
+        games = {"assets": spec.options.assets, "games": spec.config.games or [task.id for task in needs.tasks]}
+        _, catalog = read_catalog(spec.config.model_copy(update=games))
         if other := [task.id for task in needs.tasks if task not in catalog.tasks]:
             raise UserError(f"its copy of {other[0]} in {spec.options.assets} is missing or differs.")
         own = {"vista": __version__} | await get_benchmark(spec.config.benchmark).prepare(spec.options, shared)
