@@ -3,7 +3,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vista_cli.cli.common import INCOMPLETE, INTERRUPTED, finish, load_keys
+from vista_cli.cli.common import INCOMPLETE, INTERRUPTED, finish
+from vista_cli.config.keys import load_keys
 from vista_cli.terminal import count, tell
 
 if TYPE_CHECKING:

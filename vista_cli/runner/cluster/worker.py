@@ -10,7 +10,7 @@ import ray
 from filelock import Timeout
 
 from vista_cli import __version__
-from vista_cli.cli.common import load_keys
+from vista_cli.config.keys import load_keys
 from vista_cli.config.plan import EpisodeSpec, read_catalog
 from vista_cli.config.schema import ModelConfig
 from vista_cli.data import Json, differing_keys
