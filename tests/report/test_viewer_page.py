@@ -1,7 +1,6 @@
 """The page, in a real browser."""
 
 import base64
-import os
 import re
 import shutil
 from contextlib import chdir
@@ -11,15 +10,18 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support import players
+from tests.support.browser_games import needs_browser
 from tests.support.commands import events, replaying, run, vista
 from tests.support.fake_api import FakeApi
 from tests.support.protocols import Answer
 from tests.support.viewing import add_duet, edit_log, served
+from vista_cli.environments.browser.chromium import find
 from vista_cli.report.viewer import excerpts
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b> [red]**md**'
 REGION = {"x": 128, "y": 64, "width": 256, "height": 128}
 
+pytestmark = needs_browser
 expect.set_options(timeout=20_000)
 
 
@@ -57,10 +59,8 @@ def results(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def browser(results):
-    path = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not path and not os.environ.get("CI"):
-        pytest.skip("there is no Chromium on PATH")
     with sync_playwright() as playwright:
+        path = find(None, playwright.chromium.executable_path)
         yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
 
 

@@ -54,7 +54,8 @@ function drawBar() {
   if (!replay) return fill(crumbs, h("b", results.title), h("span.soft", count(results.episodes.length, "episode")));
   const episode = results.episodes.find((each) => each.path === replay.episode.path) ?? replay.episode;
   if (crumbs.querySelector("select")?.value !== episode.path) {
-    const near = results.episodes.filter((e) => e.key && (e.run === episode.run || e.game === episode.game));
+    const akin = (e) => e.game === episode.game || (e.run === episode.run && e.repeat === episode.repeat);
+    const near = results.episodes.filter((e) => e.key && akin(e));
     const options = near.map(({ path }) => h("option", { value: path, selected: path === episode.path }, path));
     const onchange = (event) => (location.hash = linkTo(event.target.value));
     fill(
@@ -73,9 +74,11 @@ async function refresh() {
   const data = await load(`overview.js?after=${results.version}`).catch(() => ({ error: "The server has stopped." }));
   if (data.runs) {
     results = indexed(data);
-    if (!replay) overview.update(results);
     drawBar();
   }
+  // A redraw would swallow a click that is under way, or a selection.
+  const busy = document.querySelector("main :active") || !getSelection().isCollapsed;
+  if (!replay && !busy && overview.results !== results) overview.update(results);
   drawConnection(data.error);
 }
 

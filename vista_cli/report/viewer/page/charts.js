@@ -12,24 +12,23 @@ function axisTop(highest) {
 }
 
 /** One bar: {value, colour, title, partial, href}. */
-function bar({ value, colour, title, partial, href }, top) {
+function bar({ value, colour, title, partial, href }, top, text = null) {
   const style = { "--height": percent(value ?? 0, top), "--colour": colour };
-  return h(href ? "a.bar" : "span.bar", { href, title, "aria-label": title, style, "data-partial": !!partial });
+  return h(
+    href ? "a.bar" : "span.bar",
+    { href, title, "aria-label": title, style, "data-partial": !!partial },
+    text && h("b", text),
+  );
 }
 
 /** Columns in groups: [{label, bars}]. */
-function columnChart(groups, format, atLeast = 0) {
-  const top = axisTop(most([atLeast, ...groups.flatMap((group) => group.bars.map((each) => each.value))]));
+function columnChart(groups, format) {
+  const top = axisTop(most(groups.flatMap((group) => group.bars.map((each) => each.value))));
   const ticks = [4, 3, 2, 1, 0].map((step) => h("span", format((top * step) / 4)));
+  const labelled = sum(groups.map((group) => group.bars.length)) <= (groups[0]?.bars.length > 1 ? 12 : 25);
+  const column = (each) => bar(each, top, labelled && each.value != null && format(each.value));
   const columns = groups.map(({ label, bars }) =>
-    h(
-      ".group",
-      h(
-        ".bars",
-        bars.map((each) => bar(each, top)),
-      ),
-      h("span.label", { title: label }, label),
-    ),
+    h(".group", h(".bars", bars.map(column)), h("span.label", { title: label }, label)),
   );
   return h(".chart", h(".axis", ticks), h(".plot", columns));
 }

@@ -119,7 +119,22 @@ class Log {
 function actionText(step) {
   if (!step.action) return step.turn ? "no valid action" : "opening";
   const pairs = Object.entries(step.asked ?? step.action);
-  return pairs.map(([key, value]) => (key === "action" ? value : `${key}=${asText(value)}`)).join(" ");
+  const word = ([key, value]) => {
+    if (key === "action") return value;
+    if (key === "segments" && value.every?.(Array.isArray)) return segmentsText(value);
+    return value === true ? key : `${key}=${asText(value)}`;
+  };
+  return pairs.map(word).join(" ");
+}
+
+/** A decision's inputs in time order, such as `UP+SPACE, NOOP ×4`. */
+function segmentsText(segments) {
+  const runs = [];
+  for (const text of segments.map((inputs) => inputs.join("+") || "nothing")) {
+    if (runs.at(-1)?.text === text) runs.at(-1).times++;
+    else runs.push({ text, times: 1 });
+  }
+  return runs.map(({ text, times }) => (times > 1 ? `${text} ×${times}` : text)).join(", ");
 }
 
 /** Where an action pointed, in pixels of the stored frame. */

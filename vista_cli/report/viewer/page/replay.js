@@ -157,8 +157,15 @@ class ReplayPage {
       frame: this.frame === last ? null : this.frame,
       region: region?.join(),
     });
+    this.readdress(address);
+  }
+
+  /** A moment later, and not if the reader has meanwhile gone elsewhere, as with the Back button. */
+  readdress(address) {
     clearTimeout(this.addressing);
-    this.addressing = setTimeout(() => history.replaceState(null, "", address), ADDRESS_MS);
+    const from = location.hash;
+    const replace = () => location.hash === from && history.replaceState(null, "", address);
+    if (address !== from) this.addressing = setTimeout(replace, ADDRESS_MS);
   }
 
   /** One frame on or back, into the next turn where this one ends. */
