@@ -118,7 +118,7 @@ class ReplayPage {
 
   /** Go to the place in an address. With no turn, a running episode opens at its latest. */
   open(place) {
-    const turn = place.turn ?? (this.episode.end === "running" ? Infinity : 0);
+    const turn = place.turn ?? (["running", "pending"].includes(this.episode.end) ? Infinity : 0);
     this.wish = !this.log.steps.length || (this.log.more && turn >= this.log.last) ? place : null;
     if (!this.wish) this.seek(turn, place.frame, place.region);
   }
