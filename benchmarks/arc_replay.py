@@ -46,11 +46,10 @@ if __name__ == "__main__":
         engine, saving, actions, frames = bare(assets, traces, scratch)
         run = ["run", "--out", scratch, "--set=jobs=1", *replay_of(assets, traces)]
         ours = timed(*run)
+        added = (ours - engine) / actions * 1e3
         print(f"{actions:,} actions, {frames:,} frames")
         print(f"bare engine           {engine:7.1f} s")
-        print(
-            f"vista run             {ours:7.1f} s  {ours / engine:5.2f}x, {(ours - engine) / actions * 1e3:.2f} ms an action"
-        )
+        print(f"vista run             {ours:7.1f} s  {ours / engine:5.2f}x, {added:.2f} ms an action")
         print(f"enlarged RGB frames   {engine + saving:7.1f} s  {(engine + saving) / engine:5.2f}x (sampled)")
         print(f"vista score           {timed('score', scratch, repeats=5):7.2f} s")
         print(f"vista score --verify  {timed('score', scratch, '--verify'):7.2f} s")

@@ -74,7 +74,7 @@ def simulate(assets, traces, preset, output=1000, inspections=0, plan=3.9, conte
 def report(label, total):
     print(
         f"{label:34} {total['input'] / 1e6:7.1f}M input, {total['cache_read'] / total['input']:.1%} cached, "
-        f"{total['model_calls']:6,} calls, {total['actions'] / total['plays']:.2f} actions a play, ${total['usd']:,.0f}",
+        f"{total['model_calls']:6,} calls, {total['actions'] / total['plays']:.2f} a play, ${total['usd']:,.0f}",
         flush=True,
     )
 

@@ -52,9 +52,7 @@ async def measure(folder):
     began = time.perf_counter()
     for path in (folder / "frames").iterdir():
         width, height = Image.open(path).convert("RGB").size
-    print(
-        f"{tally.totals.frames:,} frames of {width}x{height}; decoding them all takes {time.perf_counter() - began:.2f} s"
-    )
+    print(f"{tally.totals.frames:,} frames of {width}x{height}; decoding all: {time.perf_counter() - began:.2f} s")
     slowest, rng = {}, random.Random(0)
     for _ in range(20):
         for tool, arguments in queries(rng, tally.turns, width * scale, height * scale):

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 from tests.support import players
+from tests.support.browser_games import needs_browser
 from tests.support.commands import events, frames, replaying, run, scores, spawn, vista, write_config
-from tests.support.fake_api import PROVIDERS, FakeApi
-from tests.support.killing import played, survives_kills
+from tests.support.fake_api import FakeApi
+from tests.support.killing import configs_to_kill, played, survives_kills
 from tests.support.players import play
 from vista_cli.agent import prompts
 from vista_cli.environments.practice.games import Maze
@@ -50,11 +51,17 @@ def test_from_any_line_of_the_log_the_same_requests_follow(provider, agent):
             assert played("results/run") == expected, lines
 
 
-@pytest.mark.parametrize(("seed", "provider"), list(enumerate(PROVIDERS[:2])))
-def test_a_grid_run_survives_kills(seed, provider):
-    agent = {"context_tokens": 9000, "plans": bool(seed)}
-    config = {"games": ["maze", "flash"], "jobs": 2, "limits": {"actions": 60}, "agent": agent}
-    assert survives_kills(config, provider, random.Random(seed), kills=3) >= 2
+@pytest.mark.parametrize(
+    ("name", "provider"),
+    [
+        ("grid", "anthropic"),
+        ("grid with plans", "openai"),
+        pytest.param("ai-gamestore", "openai-compatible", marks=needs_browser),
+        pytest.param("gameworld", "openai", marks=needs_browser),
+    ],
+)
+def test_a_run_survives_kills(name, provider):
+    assert survives_kills(configs_to_kill()[name], provider, random.Random(name), kills=3) >= 2
 
 
 @pytest.mark.parametrize("player", ["explorer", "replay"])

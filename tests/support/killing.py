@@ -7,6 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 from tests.support import players
+from tests.support.browser_games import gamestore_assets, gameworld_assets, role
 from tests.support.commands import events, frames, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 
@@ -52,5 +53,32 @@ def survives_kills(config, provider, rng, kills):
     # Only a call that was in flight at a kill is made again, and each of those is charged.
     repeated = (Counter(api.answered) - needed).total()
     charged = sum(len(events(folder, "failure")) for folder in Path("results/killed").glob("*/"))
-    assert set(api.answered) == set(needed) and repeated <= charged <= landed * config.get("jobs", 4)
+    assert set(api.answered) == set(needed) and repeated <= charged <= landed * config["jobs"]
     return landed
+
+
+def configs_to_kill():
+    """Runs of each kind of game. The browser games' files are made in the working folder."""
+    small = {"context_tokens": 6000}
+    grid = {"games": ["maze", "flash"], "jobs": 2, "limits": {"actions": 60}}
+    roles = [role(name, keys=["ArrowRight", "c", "x"]) for name in ("first", "second")]
+    world = gameworld_assets("world", game_roles=roles)
+    return {
+        "grid": grid | {"agent": small},
+        "grid with plans": grid | {"agent": small | {"preset": "lean"}},
+        "ai-gamestore": {
+            "benchmark": "ai-gamestore",
+            "assets": gamestore_assets("store"),
+            "games": "game1",
+            "jobs": 1,
+            "limits": {"actions": 25},
+            "agent": {"context_tokens": 12_000},
+        },
+        "gameworld": {
+            "benchmark": "gameworld",
+            "assets": world,
+            "jobs": 1,
+            "limits": {"actions": 15},
+            "agent": {"context_tokens": 4000},
+        },
+    }

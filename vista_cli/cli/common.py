@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vista_cli.config.keys import load_keys
 from vista_cli.terminal import tell
 
 if TYPE_CHECKING:
@@ -40,13 +41,6 @@ def finite(value: float | None) -> float | None:
     if value is not None and not math.isfinite(value):
         raise typer.BadParameter("give a number")
     return value
-
-
-def load_keys() -> None:
-    """From `.env` in the working folder. Variables that are already set win."""
-    from dotenv import load_dotenv
-
-    load_dotenv(".env", encoding="utf-8-sig")
 
 
 def load_plan(config: Path | None, overrides: Sequence[str] | None, out: Path) -> "Plan":
