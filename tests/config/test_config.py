@@ -72,6 +72,7 @@ def test_ids_are_never_read_as_numbers_or_booleans():
         ("arms: {a: {}, A: {}}", "differ only in case"),
         ("seed: 1\nseed: 2", "line 2: the key seed is given twice"),
         ("agent:\n\tframes: off", "line 2: a tab"),
+        ("agent:\n\u00a0\u00a0frames: off", "no-break spaces"),
         ("agent:\n  context_tokens: 200,000", "plain number"),
         ("limits: {usd: .nan}", "limits.usd"),
         ("limits: {usd: inf}", "limits.usd"),
@@ -220,6 +221,10 @@ def test_a_trace_as_people_save_it_plays_the_same(saved):
     replay("saved", saved, "LAMPS.JSON")
     assert frames("results/saved/lamps") == frames("results/clean/lamps")
     assert scores("results/saved")["actions"] == 2
+
+
+def test_a_refused_entry_is_disclosed():
+    assert "refused as invalid: 1 in lamps" in replay("bad", TRACE.replace("32", '"n/a"')).out
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,8 @@ def rows(model, prefix=""):
     for name, field in model.model_fields.items():
         if field.description:
             default = {True: "on", False: "off"}[field.default] if isinstance(field.default, bool) else field.default
-            yield f"| `{prefix}{name}` | {'' if default in (None, {}) or name == 'name' else f'`{default}`'} | {field.description} |\n"
+            shown = "" if default in (None, {}) or name == "name" or field.is_required() else f"`{default}`"
+            yield f"| `{prefix}{name}` | {shown} | {field.description} |\n"
             yield from rows(inner, f"{name}.") if (inner := section_of(field.annotation)) else ()
 
 

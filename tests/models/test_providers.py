@@ -152,6 +152,7 @@ def test_a_compatible_server_gets_nothing_from_the_vendors_variables(monkeypatch
     with FakeApi(in_order(play("ACTION5"))) as api:
         run(games=["flash"], model=api.model("openai-compatible", api_key_env=None), limits={"actions": 1})
     assert api.headers and "secret" not in json.dumps(api.headers)
+    assert {name.lower(): value for name, value in api.headers[0].items()}["connection"] == "close"
 
 
 @pytest.mark.parametrize("provider", ["anthropic", "openai"])

@@ -32,7 +32,8 @@ def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
         try:
             data = {"name": path.stem} | tidy(parse_yaml(source), Config, path.parent)
         except UserError as error:
-            raise UserError(f"{path}: {error}") from None
+            pasted = " (The file has no-break spaces, which YAML does not take for spaces.)" * (b"\xc2\xa0" in source)
+            raise UserError(f"{path}: {error}{pasted}") from None
     for override in overrides:
         try:
             data = merge(data, tidy(parse_override(override), Config, Path.cwd()))

@@ -21,7 +21,8 @@ class ChatCompletions(Provider):
     def connect(self, **options: Any) -> tuple[Any, Any]:
         import openai
 
-        return openai, openai.AsyncOpenAI(**options)
+        # llama.cpp closes its connection after a stream without saying so, and a quick next call would die on it.
+        return openai, openai.AsyncOpenAI(**options, default_headers={"Connection": "close"})
 
     def settings(self, request: Request) -> Json:
         config = self.config

@@ -111,6 +111,9 @@ def notes(run: RunResult, entry: Json) -> list[str]:
         found.append(f"No {entry['metric']}: there is no baseline for each level of {', '.join(unscored[:8])}.")
     elif run.complete and entry["interval"] is None:
         found.append(f"Too few games for an interval, which needs {MIN_GAMES}.")
+    if entry["provider"] == "replay" and (refused := [e for e in run.episodes if e.totals.mistakes]):
+        listed = ", ".join(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused[:8])
+        found.append(f"Some of the trace's entries were refused as invalid: {listed}.")
     if not entry["first_encounter"]:
         found.append("Not a first encounter: each game started from its guide in an earlier run.")
     if redone := [episode for episode in run.episodes if episode.redone]:

@@ -16,7 +16,6 @@ from vista_cli.errors import explain
 from vista_cli.results.events import FORMAT, Event, Reply, Start, Step, Summary
 
 LOG = "events.jsonl"
-SUMMARY_BYTES = 1 << 16
 
 
 class DamagedLog(Exception):
@@ -74,9 +73,12 @@ def read_events(folder: Path) -> Iterator[Event]:
 def read_summary(folder: Path) -> Summary | None:
     """The summary of a finished episode, read from the end of the file."""
     try:
-        with (folder / LOG).open("rb") as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - SUMMARY_BYTES))
-            event = parse(file.read().rstrip().rpartition(b"\n")[2])
+        with open(os.path.join(folder, LOG), "rb") as file:
+            size, reach, tail = file.seek(0, os.SEEK_END), 2048, b""
+            while b"\n" not in tail and reach < 2 * size + 2048:
+                file.seek(max(0, size - reach))
+                tail, reach = file.read().rstrip(), 2 * reach
+        event = parse(tail.rpartition(b"\n")[2])
     except (OSError, DamagedLog):
         return None
     return event if isinstance(event, Summary) else None

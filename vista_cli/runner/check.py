@@ -24,7 +24,9 @@ async def check_plan(plan: Plan, live: bool) -> AsyncIterator[Finding]:
             yield Finding(False, "model", str(error))
             continue
         api = model.provider in PROVIDERS
-        yield Finding(True, "model", f"{model.name} can be called" if api else f"{model.provider} needs no key")
+        yield Finding(
+            True, "model", f"{model.name} has what it needs to be called" if api else f"{model.provider} needs no key"
+        )
         for finding in await probe(model) if live and api else ():
             yield finding
     async for finding in check_tasks(plan):

@@ -1,6 +1,5 @@
 """Taking charge of a run's folder: one writer, and only changes that leave its scores meaning the same."""
 
-import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -128,8 +127,9 @@ def write_records(plan: Plan, records: dict[str | None, RunRecord]) -> None:
 def find_episode(plan: Plan, name: str, option: str) -> EpisodeSpec:
     """By its name within the run, or by its path."""
     specs = {spec.name.lower(): spec for spec in plan.episodes}
-    within = os.path.relpath(os.path.realpath(name), os.path.realpath(plan.folder))
-    if spec := specs.get(Path(name).as_posix().lower()) or specs.get(Path(within).as_posix().lower()):
+    path, root = Path(name).resolve(), plan.folder.resolve()
+    within = path.relative_to(root) if path.is_relative_to(root) else Path(name)
+    if spec := specs.get(within.as_posix().lower()):
         return spec
     raise UserError(f"{option}: this run has no episode {name}. {suggest(name, specs)}")
 

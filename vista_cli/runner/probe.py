@@ -78,7 +78,7 @@ class Probe:
         prompts = [reply.usage.input for reply in self.replies]
         if not before:
             return "the server reports no token usage, so neither history nor cost can be checked"
-        if prompts[-1] - before < len(FILLER) * sentences / 8:
+        if prompts[-1] - before < len(FILLER) * sentences / 6.5:
             return f"the prompts had {', '.join(map(str, prompts))} tokens, so the server drops old messages"
         return None
 
@@ -95,7 +95,7 @@ async def probe(config: ModelConfig) -> list[Finding]:
             blind = await trial.sees(first) or await trial.sees(second)
             findings.append(Finding(not blind, "images", blind or "the model named two pictures that a tool returned"))
             # Local servers are free, and some cut the prompt at 4,096 tokens.
-            short = await trial.forgets(40 if model.paid else 400)
+            short = await trial.forgets(40 if model.paid else 260)
             findings.append(Finding(not short, "history", short or "the prompt grows with the history"))
             findings.append(cache_finding(trial.replies[-1], needed=model.paid and config.cache != "off"))
         except Fault as fault:
