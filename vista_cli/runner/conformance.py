@@ -58,17 +58,21 @@ class Trial:
             await harness.open()
             for number in range(4 * self.options.actions):
                 if not harness.end:
-                    move = json.dumps(rng.choice(self.moves()))
+                    move = json.dumps(rng.choice(self.moves(number)))
                     self.log.append(await harness.call(harness.role, Call(str(number), "play", move)))
             return self.judge()
         finally:
             self.log.close()
             await harness.close()
 
-    def moves(self) -> list[Json]:
+    def moves(self, number: int) -> list[Json]:
         harness = self.harness
         status, screen = harness.playing.observe(harness.role)
         schema = harness.tools(harness.role)[0]["parameters"]
+        # A switch that is a move by itself, such as `restart`, is played once: a run will need it to work.
+        switches = [{name: True} for name, kind in schema["properties"].items() if kind.get("type") == "boolean"]
+        if switches and "required" not in schema and number == self.options.actions // 2:
+            return switches
         return candidate_moves(schema, json.loads(str(status)), screen, harness.pictures)
 
     def judge(self) -> list[str]:
@@ -79,6 +83,8 @@ class Trial:
             faults.append("stays blank: every frame is one flat colour")
         if not any(step.action for step in turns):
             faults.append("takes no step: it refuses the moves that its schema and `available` offer")
+        if fault := self.benchmark.fault(self.task, turns):
+            faults.append(fault)
         lowest, now = (self.benchmark.outcome(self.task, played) for played in ([], turns))
         if json.loads(json.dumps(now.details)) != now.details:
             faults.append("cannot be scored from its log: the outcome's details are not plain JSON")

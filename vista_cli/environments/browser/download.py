@@ -31,7 +31,7 @@ def check_out(repository: Repository, folder: str, target: Path) -> None:
         for command in (
             ["init", "--quiet"],
             ["fetch", "--progress", "--depth=1", repository.url, repository.commit],
-            [f"--work-tree={target.absolute()}", "checkout", "--quiet", repository.commit, "--", folder],
+            [f"--work-tree={target.absolute()}", "checkout", "--quiet", repository.commit, "--", f":/{folder}"],
         ):
             try:
                 subprocess.run([*git, *command], env=environment, stdout=subprocess.DEVNULL, check=True)

@@ -44,6 +44,7 @@ class BrowserGame(Game):
     async def close(self) -> None:
         if hasattr(self, "tab"):
             await self.tab.close()
+            del self.tab
 
     async def _open(self) -> Observation:
         await self.close()

@@ -20,6 +20,7 @@ from vista_cli.environments.browser.server import ORIGIN, Server
 from vista_cli.environments.frame import Frame
 
 CALL_SECONDS = 60.0  # for any one request to the page
+LOAD_SECONDS = 15  # for a load that never reports back; the game then goes on without it
 EPOCH_MS = 1_767_225_600_000  # the start of 2026
 DAY_MS = 86_400_000
 SCRIPTS = ("clock", "random", "loading", "animations", "canvas", "webgl")
@@ -68,6 +69,8 @@ class Tab:
         self._loads = 0
         self._epoch = EPOCH_MS + seed_words(seed)[0] % DAY_MS
         self._crashed = False
+        self._limits: set[asyncio.Timeout] = set()
+        browser.on("disconnected", self._on_crash)
         self._requests: set[Request] = set()
         self.health = Health()
 
@@ -75,14 +78,25 @@ class Tab:
     async def guard(self) -> AsyncIterator[None]:
         """Every use of the page goes through here, so that it ends in time and fails as a `GameError`."""
         try:
-            async with asyncio.timeout(CALL_SECONDS):
-                yield
-        except TimeoutError:
-            raise GameError(f"the page hung: no answer in {CALL_SECONDS:g} s") from None
-        except Error as error:
-            if self._crashed or not self._browser.is_connected() or "has been closed" in error.message:
+            async with asyncio.timeout(0 if self._crashed else CALL_SECONDS) as limit:
+                self._limits.add(limit)
+                try:
+                    yield
+                finally:
+                    self._limits.remove(limit)
+        except (TimeoutError, Error) as error:
+            if self._crashed or not self._browser.is_connected() or "has been closed" in str(error):
                 raise Crashed("the browser crashed") from None
-            raise GameError(f"the page failed: {first_line(error)}") from None
+            if isinstance(error, Error):
+                raise GameError(f"the page failed: {first_line(error)}") from None
+            raise GameError(f"the page hung: no answer in {CALL_SECONDS:g} s") from None
+
+    def _on_crash(self, _: object) -> None:
+        """Playwright leaves some calls unanswered for good."""
+        self._crashed = True
+        for limit in self._limits:
+            if not limit.expired():
+                limit.reschedule(0)
 
     async def open(self) -> None:
         width, height = self._site.size
@@ -100,7 +114,7 @@ class Tab:
                 await context.route(address, self._library)
             self.page = page = await context.new_page()
             page.on("popup", lambda popup: popup.close())
-            page.on("crash", lambda _: setattr(self, "_crashed", True))
+            page.on("crash", self._on_crash)
             page.on("request", lambda one: self._requests.add(one) if one.resource_type in PAINTED else None)
             page.on("requestfinished", lambda one: self._requests.discard(one))
             page.on("requestfailed", lambda one: self._requests.discard(one))
@@ -116,7 +130,8 @@ class Tab:
     async def load(self, url: str | None = None) -> None:
         """Go to an address, or reload. The date carries on, and each load has a seed of its own."""
         self._epoch += round(self.health.now)
-        settings = {"seed": seed_words(f"{self._seed}/{self._loads}"), "epoch": self._epoch, "paced": self._paced}
+        seed = seed_words(f"{self._seed}/{self._loads}")
+        settings = {"seed": seed, "epoch": self._epoch, "paced": self._paced, "patience": 1000 * LOAD_SECONDS}
         self._loads += 1
         self.health = Health()
         self._requests.clear()
@@ -144,9 +159,11 @@ class Tab:
 
     async def loaded(self) -> None:
         """Wait for what the page scripts cannot see loading, such as a style's images or an imported module."""
-        async with self.guard():
-            while self._requests:
-                await asyncio.sleep(0.005)
+        with suppress(TimeoutError):
+            async with asyncio.timeout(LOAD_SECONDS):
+                while self._requests and not self._crashed:
+                    await asyncio.sleep(0.005)
+        self._requests.clear()
 
     async def screenshot(self) -> Frame:
         await self.loaded()
@@ -156,7 +173,8 @@ class Tab:
 
     async def close(self) -> None:
         self._server.stop()
-        if self._context:
+        self._browser.remove_listener("disconnected", self._on_crash)
+        if self._context and self._browser.is_connected():
             with suppress(Error, TimeoutError):
                 await asyncio.wait_for(self._context.close(), CLOSE_SECONDS)
 

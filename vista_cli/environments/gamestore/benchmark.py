@@ -34,7 +34,6 @@ class GameStore(BrowserBenchmark):
         "A decision is exactly 60 frames. The published runs followed the wall clock, and got more under load.",
         "A tap lasts two frames, so it always registers. The published runs lost many taps.",
         "A restart reloads the page. In the published runs it did nothing during play in eight games.",
-        "The best score is tracked on every frame.",
         "The game descriptions, prompts and tool wording are our own.",
     )
 

@@ -65,7 +65,7 @@ GAMES = {
     "game2": Listing(
         7155,
         "Launch birds from a slingshot to knock down structures and defeat every pig before the birds run out.",
-        "The arrows adjust the aim. SPACE launches. Z uses the ability of the bird in flight.",
+        "The arrows pull the slingshot while held. SPACE launches. Z uses the ability of the bird in flight.",
     ),
     "game3": Listing(
         2100,

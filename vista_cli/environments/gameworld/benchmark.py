@@ -34,7 +34,7 @@ class GameWorld(BrowserBenchmark):
     native: ClassVar[Mapping[str, Json]] = {"agent": {"window_rounds": 2}}
     departures = (
         "An action runs an exact number of frames. The published runs followed the wall clock, which load slows.",
-        "A game that waits at its title is given a reset, Space, Enter and a click before it counts as broken.",
+        "A game that waits at its title is started for the player: by a reset, else Space, Enter or a click.",
         "The protocol was rebuilt from partial copies of the benchmark; the prompts and tool wording are our own.",
     )
 

@@ -1,12 +1,14 @@
 """Driving a GameWorld page: its inputs, its state, its reset and the readiness gate."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from vista_cli.data import Json
 from vista_cli.environments.base import GameError
 from vista_cli.environments.browser.tab import Tab
 from vista_cli.environments.gameworld.actions import Input
 
+CALL_FRAMES = 30  # in one call, so that a slow game is not taken for a hung one
 POLL_FRAMES = 18  # 0.3 s
 POLLS = 200  # 60 s
 FAST_POLLS = 40  # a page that is still loading after these may be waiting on a worker, so it gets real time
@@ -30,33 +32,45 @@ class Bridge:
         self._answer: Json = {}  # at the last poll
 
     async def send(self, inputs: Iterable[Input]) -> None:
-        """Keys and buttons go through the browser, so the page gets trusted events."""
-        tab = self._tab
-        keyboard, mouse = tab.page.keyboard, tab.page.mouse
         for kind, value in inputs:
-            async with tab.guard():
-                match kind:
-                    case "run":
-                        await tab.call("run", value)
-                    case "key_down":
-                        await keyboard.down(value)
-                    case "key_up":
-                        await keyboard.up(value)
-                    case "move":
-                        await mouse.move(*value)
-                    case "button_down":
-                        await mouse.down(button=value)
-                    case "button_up":
-                        await mouse.up(button=value)
-                    case "wheel":
-                        await mouse.wheel(*value)
-                        await tab.call("rendered")  # the page hears of it only then
+            if kind == "run":
+                for done in range(0, value, CALL_FRAMES):
+                    await self._tab.call("run", min(CALL_FRAMES, value - done))
+            else:
+                await self._press(kind, value)
+
+    async def _press(self, kind: str, value: Any) -> None:
+        """Keys and buttons go through the browser, so the page gets trusted events."""
+        keyboard, mouse = self._tab.page.keyboard, self._tab.page.mouse
+        async with self._tab.guard():
+            match kind:
+                case "key_down":
+                    await keyboard.down(value)
+                case "key_up":
+                    await keyboard.up(value)
+                case "move":
+                    await mouse.move(*value)
+                case "button_down":
+                    await mouse.down(button=value)
+                case "button_up":
+                    await mouse.up(button=value)
+                case "wheel":
+                    await mouse.wheel(*value)
+                    await self._tab.call("rendered")  # the page hears of it only then
 
     async def state(self) -> Json:
         answer = await self._tab.call("state")
         if "error" in answer and not self._tab.health.leaving:
             raise GameError(answer["error"])
         return state_in(answer)
+
+    async def open(self) -> Json:
+        state = await self.ready()
+        # A bridge may call its main menu ready. Its play clock has not started then, and a reset starts the game.
+        if state.get("gameTimeMs", 0) is None:
+            await self._tab.call("reset")
+            return await self.ready()
+        return state
 
     async def reset(self) -> Json:
         if not self._tab.health.leaving:
@@ -75,7 +89,7 @@ class Bridge:
         thrown = f"; the page threw {error}" if (error := self._tab.health.error) else ""
         raise GameError(f"the game never became ready: {seen}{thrown}")
 
-    async def _poll(self, polls: int) -> bool:
+    async def _poll(self, polls: int, done: Callable[[Json], bool] = is_ready) -> bool:
         tab, reloads = self._tab, 0
         for number in range(polls + 1):
             if tab.health.leaving:
@@ -85,13 +99,12 @@ class Bridge:
             await tab.loaded()
             paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"
             self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced)
-            if is_ready(state_in(self._answer)) and not tab.health.leaving:
+            if done(state_in(self._answer)) and not tab.health.leaving:
                 return True
         return False
 
     async def _wake(self) -> bool:
         """Some games wait at their title for a reset or any input. Without one, their tasks could not be played."""
-        await self._tab.call("reset")
         nudges: list[list[Input]] = [
             [],
             [("key_down", "Space"), ("run", SETTLE_FRAMES), ("key_up", "Space")],
@@ -99,6 +112,9 @@ class Bridge:
             [("move", self._centre), ("button_down", "left"), ("run", SETTLE_FRAMES), ("button_up", "left")],
         ]
         for nudge in nudges:
+            # A reset before each, or the time spent waiting would count in a task whose goal is to survive.
+            await self._tab.call("reset")
+            await self._poll(WAKE_POLLS, lambda state: state.get("status") not in (None, "loading"))
             await self.send(nudge)
             if await self._poll(WAKE_POLLS):
                 return True

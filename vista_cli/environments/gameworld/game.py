@@ -45,7 +45,7 @@ class WorldGame(BrowserGame):
         self._bridge = Bridge(self.tab, (self._game.width, self._game.height))
         self._evaluator = Evaluator(self._task)
         self._role = self._steps = 0
-        self._evaluator.notice(await self._bridge.ready())
+        self._evaluator.notice(await self._bridge.open())
         return self._observe([await self.tab.screenshot()])
 
     async def step(self, action: actions.Action) -> Observation:

@@ -55,6 +55,25 @@ class Clock {
     await this.pause();
   }
 
+  /** Run no frame until this is done. It belongs to the top page, because a closed frame's promises never settle. */
+  hold(promise) {
+    const load = Promise.race([promise, this.sleep(settings.patience)])
+      .catch(() => {})
+      .then(() => this.loads.delete(load));
+    this.loads.add(load);
+    return load;
+  }
+
+  /** Hold until one of the events. A load can also end with none, so `busy` is asked now and then. */
+  async holdUntil(target, events, busy = () => true) {
+    let finish;
+    const load = this.hold(new Promise((resolve) => (finish = resolve)));
+    for (const name of events.split(" ")) target.addEventListener(name, finish, { once: true });
+    do await this.sleep(100);
+    while (this.loads.has(load) && busy());
+    finish();
+  }
+
   async settle() {
     await this.pause();
     while (this.loads.size && !this.leaving) {
@@ -143,6 +162,7 @@ class Clock {
 clock = (window.frameElement && parent.__vista) || new Clock();
 Object.defineProperty(window, "__vista", { value: clock });
 const origin = clock.now;
+addEventListener("error", (event) => (clock.error = String(event.error ?? event.message)));
 
 const timer = (repeats) => (handler, delay, ...values) => {
   const callback = typeof handler === "function" ? handler : () => (0, eval)(String(handler));

@@ -1,18 +1,6 @@
 // Loading takes real time and no game time: the clock waits for whatever the page has asked for.
 
-const PATIENCE = 15_000; // real milliseconds, for a load that never reports back
-
-function hold(promise) {
-  const load = Promise.race([promise, clock.sleep(PATIENCE)])
-    .catch(() => {})
-    .then(() => clock.loads.delete(load));
-  clock.loads.add(load);
-  return load;
-}
-
-const listen = EventTarget.prototype.addEventListener;
-const holdUntil = (target, ...events) =>
-  hold(new Promise((resolve) => events.forEach((name) => listen.call(target, name, resolve, { once: true }))));
+const [hold, holdUntil] = [clock.hold.bind(clock), clock.holdUntil.bind(clock)];
 
 /** Call `then(object, result)` after each call of a method, or each write to a property, and return what it gives. */
 function after(owner, name, then) {
@@ -60,14 +48,17 @@ after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 
 for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
   after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend"));
 }
-after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success", "error", "blocked"));
-after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete", "abort"));
+after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success error blocked"));
+after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort"));
 
-const image = (element) => void (element.loading === "lazy" || holdUntil(element, "load", "error"));
-const media = (element) => {
+function image(element) {
+  if (element.loading !== "lazy") holdUntil(element, "load error", () => !element.complete);
+}
+function media(element) {
+  const busy = () => [element.NETWORK_IDLE, element.NETWORK_LOADING].includes(element.networkState) && !element.error;
   const source = element.src || element.querySelector("source");
-  if (source && element.preload === "auto") holdUntil(element, "canplaythrough", "error", "abort");
-};
+  if (source && element.preload === "auto") holdUntil(element, "canplaythrough error", busy);
+}
 after(HTMLImageElement.prototype, "src", image);
 after(HTMLMediaElement.prototype, "src", media);
 after(HTMLMediaElement.prototype, "load", media);
@@ -79,13 +70,15 @@ window.Audio = new Proxy(Audio, {
   },
 });
 
-const LOADED = "script[src]:is(:not([type]), [type=module], [type$=javascript]), link[rel=stylesheet][href], iframe[src]";
+const LOADED =
+  "script[src]:not([nomodule]):is(:not([type]), [type=module], [type$=javascript]), " +
+  "link[rel=stylesheet][href], iframe[src]:not([src=''], [src^='about:'], [src^='javascript:'])";
 function added(records) {
   for (const node of records.flatMap((record) => [...record.addedNodes])) {
     if (!node.isConnected || !node.querySelectorAll) continue;
     for (const element of [node, ...node.querySelectorAll("script, link, iframe, img")]) {
       if (element.localName === "img" && !element.complete) image(element);
-      else if (element.matches(LOADED) && element.src !== "about:blank") holdUntil(element, "load", "error");
+      else if (element.matches(LOADED)) holdUntil(element, "load error", () => element.isConnected);
     }
   }
 }
@@ -93,7 +86,7 @@ function added(records) {
 const watch = () => new MutationObserver(added).observe(document, { childList: true, subtree: true });
 if (location.href !== "about:blank") {
   const loaded = new Promise((resolve) => {
-    listen.call(document, "readystatechange", () => document.readyState === "complete" && resolve(watch()));
+    document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(watch()));
   });
   hold(loaded.then(() => clock.rendered()));
 }
