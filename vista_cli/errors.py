@@ -13,11 +13,13 @@ class UserError(Exception):
 
 
 class Halt(Exception):
-    """An episode stops without a result, and the same command can continue it."""
+    """An episode stops without a result. `suspect` says that what it has played so far may not be trusted."""
 
-    def __init__(self, end: Literal["interrupted", "paused", "error"], cause: str, whole_run: bool = False) -> None:
-        super().__init__(end, cause, whole_run)
-        self.end, self.cause, self.whole_run = end, cause, whole_run
+    def __init__(
+        self, end: Literal["interrupted", "paused", "error"], cause: str, whole_run: bool = False, suspect: bool = False
+    ) -> None:
+        super().__init__(end, cause, whole_run, suspect)
+        self.end, self.cause, self.whole_run, self.suspect = end, cause, whole_run, suspect
 
     def __str__(self) -> str:
         return self.cause

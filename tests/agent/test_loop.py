@@ -47,6 +47,13 @@ def test_the_hand_off_happens_even_if_the_model_will_not_save(stubborn):
     assert scores()["model_calls"] == 20 + 2 * len(reasons()[1:])
 
 
+def test_images_that_do_not_fit_come_after_the_hand_off_however_small_the_context():
+    with FakeApi(scripted(players.flash)) as api:
+        run(games=["flash"], model=api.model("anthropic"), agent={"context_tokens": 3000})
+    assert any(result["withheld"] for result in events("results/run/flash", "result"))
+    assert scores()["score"] == 100
+
+
 def test_with_notes_off_a_hand_off_opens_with_the_attempts_the_last_result_and_the_frame():
     with FakeApi(lambda _: play("ACTION5")) as api:
         agent = {"context_tokens": 4000, "notes": False}

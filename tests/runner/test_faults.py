@@ -11,14 +11,13 @@ import pytest
 from tests.support import players
 from tests.support.commands import events, frames, run, scores, vista, write_config
 from tests.support.fake_api import FAULTS, KEY, PROVIDERS, FakeApi
-from tests.support.players import call, in_order, picture, play, scripted
-from tests.support.protocols import Answer, Refused
+from tests.support.players import call, in_order, play
+from tests.support.protocols import Chat, Refused
 from vista_cli.agent import asking
 from vista_cli.config.schema import ModelConfig
 from vista_cli.models.faults import classify
 from vista_cli.models.prices import pricing_for
 from vista_cli.results.events import Usage
-from vista_cli.runner.probe import COLOURS
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
@@ -26,6 +25,14 @@ every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 @pytest.fixture(autouse=True)
 def short_waits(monkeypatch):
     monkeypatch.setattr(asking, "FIRST_WAIT", 0.002)
+
+
+def report_usage(monkeypatch, usage):
+    def stream(*arguments, real=Chat.stream):
+        *events, last = real(*arguments)
+        return [*events, last | {"usage": last["usage"] | usage}]
+
+    monkeypatch.setattr(Chat, "stream", stream)
 
 
 def everything_written():
@@ -95,6 +102,12 @@ def test_the_servers_wait_is_read(headers, seconds):
         (400, {"code": "context_length_exceeded"}, "too_large"),
         (400, {"message": "At most 4 image(s) may be provided in one request."}, "too_large"),
         (400, {"message": "the request exceeds the available context size"}, "too_large"),
+        (400, {"details": {"error_code": "organization_on_hold"}}, "fatal"),
+        (None, {"code": 402, "message": "Add funds"}, "fatal"),
+        (None, {"code": 400, "message": "Bad parameter"}, "rejected"),
+        (None, {"code": 429, "message": "Too many tokens, please wait"}, "transient"),
+        (403, {"message": "Your input was flagged by moderation"}, "rejected"),
+        (500, {"message": "Context size has been exceeded."}, "transient"),
         (504, {"message": "The request took too long"}, "transient"),
         (200, {"type": "overloaded_error"}, "transient"),
         (None, {"code": "invalid_image"}, "rejected"),
@@ -164,7 +177,64 @@ def test_too_large_from_the_server_forces_a_hand_off_and_is_learned(provider, li
         run(games=["flash"], model=api.model(provider), limits={"actions": 40})
     reasons = [event["reason"] for event in events("results/run/flash", "context")]
     assert reasons[1] == "forced" and reasons[-1] == "checkpoint"
-    assert scores()["actions"] == 40
+    assert scores()["actions"] == 40 and any("too large" in note for note in scores()["notes"])
+
+
+@pytest.mark.parametrize(("status", "times", "handoffs"), [(500, 1, 0), (500, 5, 1), (400, 1, 1)])
+def test_a_passing_shortage_of_context_leaves_no_lasting_limit(status, times, handoffs):
+    faults = [None, None, *[Refused("Context size has been exceeded.", status)] * times]
+    with FakeApi(lambda _: play("ACTION5"), lambda _: faults.pop(0) if faults else None) as api:
+        run(games=["flash"], model=api.model("openai-compatible"), limits={"actions": 20})
+    assert scores()["episodes"][0]["handoffs"] == handoffs
+
+
+@every_provider
+def test_a_whole_reply_is_kept_if_the_connection_breaks_after_it(provider):
+    with FakeApi(lambda _: play("ACTION5"), lambda _: "broken_tail") as api:
+        run(games=["flash"], model=api.model(provider, retry_minutes=0), limits={"actions": 2})
+    assert len(api.views) == 2
+
+
+def test_a_rejection_of_everything_costs_no_conversation():
+    closed = True
+    with FakeApi(lambda _: play("ACTION5"), lambda v: Refused("Not today.") if closed and not v.fresh else None) as api:
+        config = {"games": ["flash"], "model": api.model("anthropic"), "limits": {"actions": 3}}
+        for _ in range(3):
+            run(**config, status=3)
+        closed = False
+        run(**config)
+    assert len(events("results/run/flash", "context")) == 1
+
+
+@pytest.mark.parametrize(
+    ("usage", "usd"),
+    [
+        ({"cost": 3.0}, 3),
+        ({"cost": 0.5, "is_byok": True, "cost_details": {"upstream_inference_cost": 10}}, 10.5),
+    ],
+)
+def test_a_routers_bill_counts_against_the_cap_without_a_price(usage, usd, monkeypatch):
+    report_usage(monkeypatch, usage)
+    with FakeApi(lambda _: play("ACTION5")) as api:
+        for _ in range(2):
+            run(games=["flash"], model=api.model("openai-compatible"), limits={"usd": 1}, status=3)
+    assert (scores()["usd"], len(api.answered)) == (usd, 1)
+
+
+@pytest.mark.parametrize(
+    ("usage", "usd"),
+    [
+        ({"prompt_tokens": 1000, "completion_tokens": 10, "total_tokens": 21_000}, 0.005 + 0.5),
+        ({"prompt_tokens": 1000, "completion_tokens": 0, "prompt_tokens_details": {"cached_tokens": 10_000}}, 0.01),
+    ],
+)
+def test_a_proxys_odd_usage_is_priced_at_the_vendors_rate(usage, usd, monkeypatch):
+    report_usage(monkeypatch, usage)
+    with FakeApi(lambda _: play("ACTION5")) as api:
+        run(
+            games=["flash"], model=api.model("openai-compatible", name="anthropic/claude-opus-5"), limits={"actions": 1}
+        )
+    assert scores()["usd"] == pytest.approx(usd)
 
 
 def test_a_rejected_episode_leaves_the_others_running_and_later_gets_a_fresh_context():
@@ -217,47 +287,3 @@ def test_the_long_context_tier_is_priced():
     cost = pricing_for(ModelConfig(provider="openai", name="gpt-5.6-sol"))
     assert cost(Usage(input=200_000, cache_read=100_000, output=1000)) == pytest.approx(0.5 + 0.05 + 0.03)
     assert cost(Usage(input=300_000, cache_read=100_000, output=1000)) == pytest.approx(2 + 0.1 + 0.045)
-
-
-@every_provider
-@pytest.mark.parametrize(
-    ("flaw", "cause"), [({"drops_images": True}, "dropping them"), ({"keeps_tokens": 4096}, "old messages")]
-)
-def test_a_server_that_silently_drops_content_stops_the_run(provider, flaw, cause):
-    with FakeApi(lambda _: play("ACTION5"), **flaw) as api:
-        assert cause in run(games=["flash"], model=api.model(provider), status=3).err
-    assert scores()["actions"] < 15
-
-
-def colour_namer(view):
-    if "Call `look`" in view.text:
-        return call("look")
-    names = {tuple(bytes.fromhex(code[1:])): name for name, code in COLOURS.items()}
-    return Answer(text=names[picture(view.images[0]).getpixel((0, 0))] if view.images else "OK")
-
-
-@every_provider
-@pytest.mark.parametrize(
-    ("player", "flaw", "failing"),
-    [
-        (colour_namer, {}, []),
-        (colour_namer, {"drops_images": True}, ["images"]),
-        (lambda view: Answer(text="A cat.") if view.images else colour_namer(view), {}, ["images"]),
-        (colour_namer, {"keeps_tokens": 3000}, ["history"]),
-        (colour_namer, {"caches": False}, ["cache"]),
-    ],
-)
-def test_the_live_check_finds_each_flaw(provider, player, flaw, failing):
-    with FakeApi(player, **flaw) as api:
-        config = write_config(
-            games=["maze"], model=api.model(provider, price={"input": 5, "output": 25, "cache_read": 0.5})
-        )
-        finished = vista("check", "--config", config, "--live", status=1 if failing else 0)
-    assert [line.split()[1][:-1] for line in finished.out.splitlines() if line.startswith("FAIL")] == failing
-    assert api.refusals == []
-
-
-def test_a_plain_check_calls_no_model():
-    with FakeApi(scripted(players.flash)) as api:
-        vista("check", "--config", write_config(model=api.model("anthropic")))
-    assert api.headers == []

@@ -5,6 +5,7 @@ import base64
 import json
 import os
 import signal
+from pathlib import Path
 from types import SimpleNamespace
 
 from mcp import Client, StdioServerParameters
@@ -12,6 +13,9 @@ from mcp import Client, StdioServerParameters
 from tests.support import players
 from tests.support.commands import COMMAND, events, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
+from vista_cli.config.load import load_config
+from vista_cli.config.plan import make_plan
+from vista_cli.runner.outside import open_session, played_outside
 
 
 def stdio(*arguments):
@@ -60,6 +64,20 @@ def test_the_client_wins_over_http():
             server.send_signal(signal.SIGTERM)
         assert server.wait() == 0
     assert_won(after)
+
+
+def test_time_with_no_calls_is_not_play():
+    plan = make_plan(played_outside(load_config(None, ["games=flash"])), Path("results"))
+
+    async def linger():
+        async with open_session(plan, None, []) as session:
+            session.episode.log.discount(-3 * 86_400)
+            result = await session.call("play", {"action": "ACTION5"})
+            session.episode.log.discount(-3 * 86_400)
+        return result
+
+    assert not asyncio.run(linger()).error
+    assert 600 <= scores("results/demo")["episodes"][0]["seconds"] < 1200
 
 
 def test_a_client_gets_the_models_tools_and_can_leave_and_come_back():

@@ -208,12 +208,12 @@ class Handler(BaseHTTPRequestHandler):
                 self.rfile.read(fault == "silence")  # until the client gives up
             self.close_connection = True
             return
-        if fault:
+        if fault and fault != "broken_tail":
             events = events[:-3] + [protocol.error("overloaded_error", "Overloaded")] * (fault == "stream_error")
         named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
         data = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True))
         data += "data: [DONE]\n\n" * (isinstance(protocol, Chat) and not fault)
-        self.send(200, data.encode(), "text/event-stream", missing=fault == "broken_stream")
+        self.send(200, data.encode(), "text/event-stream", missing=fault in ("broken_stream", "broken_tail"))
 
     def send(self, status, data, kind="application/json", retry=False, missing=0):
         self.send_response(status)

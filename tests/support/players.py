@@ -69,7 +69,9 @@ def flash(view):
     yield call("write_guide", content="ACTION5 flashes the pads to press, in the middle of its animation.")
     while True:
         status = (yield play("ACTION5")).status
-        view = yield look(*({"turn": status["turn"], "frame": index} for index in range(status["frames"])))
+        animation = look(*({"turn": status["turn"], "frame": index} for index in range(status["frames"])))
+        while not (view := (yield animation)).images:  # they did not fit, and a hand-off has made room
+            pass
         images = [picture(png) for png in view.images]
         sequence = [
             pad for image in images for pad, (x, y) in PADS.items() if image.getpixel((x + 4, y + 4)) == (255,) * 3

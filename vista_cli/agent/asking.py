@@ -3,6 +3,7 @@
 import random
 import time
 from dataclasses import replace
+from itertools import count
 from typing import Protocol
 
 from vista_cli.agent.conversation import Conversation
@@ -15,6 +16,7 @@ from vista_cli.results.log import EventLog
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
 TRIES_TO_CONNECT = 6
+TRIES_TO_BELIEVE_SIZE = 5
 
 
 class Supervisor(Protocol):
@@ -40,13 +42,9 @@ class Asker:
 
     async def ask(self, talk: Conversation, request: Request) -> None:
         """Log a reply, or a failure that calls for a fresh context. Anything else that cannot be retried halts."""
-        if self._config.watch and (fault := self._watch.fault):
-            raise Halt("paused", fault, whole_run=True)
         failing_since: float | None = None
-        tries = 0
-        while True:
-            with self._log.untimed():
-                await self._supervisor.admit(self._model.paid)
+        for tries in count(1):
+            await self._admit()
             if self._model.paid:
                 self._log.append(Sent(usd=self._model.estimate(request)))
             began = time.monotonic()
@@ -55,12 +53,10 @@ class Asker:
                 break
             except Fault as fault:
                 self._log.discount(time.monotonic() - began)
-                self._log.append(
-                    Failure(role=talk.role, kind=fault.kind, cause=fault.cause, measure=fault.measure, usd=fault.usd)
-                )
+                self._log.append(self._failure(fault, tries, talk))
                 if talk.unsendable:
                     return
-                tries, failing_since = tries + 1, failing_since or time.monotonic()
+                failing_since = failing_since or time.monotonic()
                 pause = self._pause(fault, tries, time.monotonic() - failing_since, first=len(request.turns) == 1)
                 with self._log.untimed():
                     await self._supervisor.wait(pause, f"retry {tries} in {pause:.1f} s: {fault.cause}")
@@ -68,13 +64,37 @@ class Asker:
         self._watch.observe(request, reply)
         if self._watch.cache_failing and self._model.paid and self._config.cache != "off":
             self._supervisor.warn("The prompt cache is not being read, which multiplies the bill by about five.")
+        if reply.served.get("input_transformations"):
+            self._supervisor.warn("The server is leaving out some earlier reasoning; each reply in the log says which.")
+
+    async def _admit(self) -> None:
+        if self._config.watch and (fault := self._watch.fault):
+            raise Halt("paused", fault, whole_run=True, suspect=True)
+        try:
+            with self._log.untimed():
+                await self._supervisor.admit(self._model.paid)
+        except Halt as halt:
+            halt.suspect &= self._watch.uneasy  # another episode saw it first; was this one seeing it too?
+            raise
+
+    def _failure(self, fault: Fault, tries: int, talk: Conversation) -> Failure:
+        failure = Failure(role=talk.role, kind=fault.kind, cause=fault.cause, measure=fault.measure, usd=fault.usd)
+        if len(talk.turns) > 1 and fault.measure and tries >= TRIES_TO_BELIEVE_SIZE:
+            return replace(failure, kind="too_large")
+        # Rejected in two commands, so it will not pass: reasoning signed for another account, say. But a context is
+        # given up only on evidence that a fresh one would do better.
+        again = fault.kind == "rejected" and talk.rejected and len(talk.turns) > 1
+        return (
+            replace(failure, kind="stuck") if again and (fault.about_history or self._supervisor.answered) else failure
+        )
 
     def _pause(self, fault: Fault, tries: int, seconds: float, first: bool) -> float:
         """How long to wait before the next try, if there should be one."""
         if fault.kind == "too_large":
             advice = "See model.max_output_tokens, and the server's context size."
             raise Halt("paused", f"even a fresh context is too large ({fault.cause}). {advice}", whole_run=True)
-        if fault.kind == "fatal" or (fault.kind == "rejected" and first and not self._supervisor.answered):
+        misconfigured = fault.kind == "rejected" and first and not (self._supervisor.answered or fault.about_history)
+        if fault.kind == "fatal" or misconfigured:
             raise Halt("paused", fault.cause, whole_run=True)
         if fault.kind == "rejected":
             raise Halt("error", f"the request was rejected ({fault.cause})")

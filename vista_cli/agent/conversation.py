@@ -14,6 +14,7 @@ class Conversation:
         self.unanswered: list[Call] = []
         self.moved = False  # the game has, since this role's last reply
         self.behind = False  # another role has moved since this one was shown the game
+        self.refused_at: dict[str, float] = {}
         self._begin()
 
     def _begin(self) -> None:
@@ -25,7 +26,7 @@ class Conversation:
         self.saved = False
         self.crowded = False  # a result did not fit
         self.unsendable = False
-        self._rejections = 0
+        self.rejected = False  # this request has been, before
         self._round_began = self.size
 
     def apply(self, event: Event) -> None:
@@ -48,14 +49,19 @@ class Conversation:
                 self.behind &= event.reason != "turn"
                 self.closing = 0 if event.reason == "checkpoint" else self.closing
                 self._extend((), event.parts)
-            case Failure(measure=str(measure)) if len(self.turns) > 1:
-                # The server's real limit is below ours. Learn it, so that next time there is room for a checkpoint.
-                learned = min(getattr(self.limit, measure), int(0.9 * getattr(self.size, measure)))
-                self.limit, self.unsendable = self.limit._replace(**{measure: learned}), True
-            case Failure(kind="rejected"):
-                # Twice means in two commands, so it will not pass: reasoning signed for another account, say.
-                self._rejections += 1
-                self.unsendable |= self._rejections > 1 and self.replies > 0
+            case Failure(kind="too_large", measure=str(measure)) if len(self.turns) > 1:
+                self._learn_limit(measure)
+                self.unsendable = True
+            case Failure(kind="rejected" | "stuck"):
+                self.rejected, self.unsendable = True, event.kind == "stuck"
+
+    def _learn_limit(self, measure: str) -> None:
+        """Keep under a server's own limit, so that there is room for a checkpoint. One refusal may be a fluke."""
+        size = getattr(self.size, measure)
+        if measure in self.refused_at:
+            learned = int(0.9 * max(size, self.refused_at[measure]))
+            self.limit = self.limit._replace(**{measure: min(getattr(self.limit, measure), learned)})
+        self.refused_at[measure] = size
 
     def _reopen(self, event: Context) -> None:
         kept = self.turns[len(self.turns) - event.keep :]
@@ -79,7 +85,7 @@ class Conversation:
         self.cached = round(self._round_began.tokens)
         self.size = self._round_began.plus(size_of_reply(turn))
         self.replies += 1
-        self.moved, self._rejections = False, 0
+        self.moved = self.rejected = False
         if self.closing is not None:
             self.closing += 1
 

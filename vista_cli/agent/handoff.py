@@ -1,5 +1,6 @@
 """When a context ends, and what the next one opens with."""
 
+import math
 from dataclasses import replace
 
 from vista_cli.agent import prompts
@@ -72,7 +73,10 @@ def fitted(result: Result, talk: Conversation, harness: Harness) -> Result:
     pictures = [part for part in result.parts if isinstance(part, Picture)]
     if not pictures or not harness.settings.notes or harness.settings.context == "window":
         return result
-    limit = talk.limit._replace(bytes=talk.limit.bytes * (1 - RESERVE / 2))
+    # A fresh context is as much room as there will ever be, so there only a limit that the server has shown applies.
+    soft = talk.replies == 1 and "tokens" not in talk.refused_at
+    tokens = math.inf if soft else talk.limit.tokens * (1 - RESERVE)
+    limit = Size(tokens, talk.limit.images, talk.limit.bytes * (1 - RESERVE / 2))
     if not talk.size.plus(size_of(result.parts)).exceeds(limit):
         return result
     text = [part for part in result.parts if isinstance(part, str)]

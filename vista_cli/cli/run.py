@@ -28,7 +28,8 @@ def run(
     complete = all(each.complete for each in runs)
     if halt and not complete:
         tell(f"Stopped: {halt.cause}")
-    tell(f"Results are in {plan.folder}" + ("" if complete else ". Run the same command again to continue."))
+    again = f". Run the same command again{', without --redo,' if redo else ''} to continue."
+    tell(f"Results are in {plan.folder}{'' if complete else again}")
     if halt and halt.end == "interrupted" and not complete:
         raise typer.Exit(INTERRUPTED)
     finish([], complete)

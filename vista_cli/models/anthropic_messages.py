@@ -83,7 +83,7 @@ class AnthropicMessages(Provider):
         content: dict[int, Json] = {}
         usage: Json = {}
         served: Json = {}
-        stop, whole = None, False
+        stop = None
         async for event in events:
             match event.get("type"):
                 case "message_start":
@@ -101,8 +101,8 @@ class AnthropicMessages(Provider):
                     usage |= {name: value for name, value in (event.get("usage") or {}).items() if value is not None}
                     received.usage = self._usage(usage)
                 case "message_stop":
-                    whole = True
-        if not whole or stop is None:
+                    received.whole = True
+        if not received.whole or stop is None:
             raise ended_early()
         if stop == "model_context_window_exceeded":
             raise Fault("too_large", "the reply reached the end of the model's context window", measure="tokens")

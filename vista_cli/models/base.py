@@ -69,7 +69,7 @@ class Fault(Exception):
     """A request got no whole reply.
 
     `transient` may pass, `too_large` needs a smaller context, `rejected` is about this request, and `fatal`
-    would meet every episode alike.
+    would meet every episode alike. `about_history` is a rejection that a fresh context could get past.
     """
 
     def __init__(
@@ -79,11 +79,12 @@ class Fault(Exception):
         *,
         retry_after: float = 0,
         unreachable: bool = False,
+        about_history: bool = False,
         measure: Measure | None = None,
     ) -> None:
         super().__init__(cause)
         self.kind, self.cause, self.retry_after, self.unreachable = kind, cause, retry_after, unreachable
-        self.measure, self.usd = measure, 0.0
+        self.measure, self.about_history, self.usd = measure, about_history, 0.0
 
 
 class OutOfMoves(Exception):

@@ -76,13 +76,14 @@ class ChatCompletions(Provider):
             for choice in chunk.get("choices") or ():
                 received.characters += absorb(message, choice.get("delta") or {})
                 finish = choice.get("finish_reason") or finish
+                received.whole = finish is not None
         if finish is None:
             raise ended_early()
         if finish in ("error", "abort"):
             raise Fault("transient", f"the server ended the reply with finish_reason {finish}")
         message = well_formed(message)
         calls = tuple(finish_call(call, number) for number, call in enumerate(message.get("tool_calls") or ()))
-        details = usage.get("prompt_tokens_details") or {}
+        prompt, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
         return Reply(
             stop="refused" if message.get("refusal") else STOPS.get(finish, "done"),
             text=message["content"],
@@ -91,15 +92,20 @@ class ChatCompletions(Provider):
             raw=[message],
             served=served,
             usage=Usage(
-                input=usage.get("prompt_tokens") or 0,
+                input=prompt,
                 cache_read=details.get("cached_tokens") or 0,
                 cache_write=details.get("cache_write_tokens") or 0,
-                output=usage.get("completion_tokens") or 0,
+                # Some servers count reasoning only in the total.
+                output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt),
             ),
-            usd=usage["cost"]
-            if isinstance(usage.get("cost"), float) and not self.config.price
-            else 0,  # a router's bill
+            usd=0 if self.config.price else billed(usage),
         )
+
+
+def billed(usage: Json) -> float:
+    """A router's own figure, if it gives one. With the user's own upstream key, `cost` is only the router's fee."""
+    upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost") if usage.get("is_byok") else 0
+    return sum(part for part in (usage.get("cost"), upstream) if isinstance(part, int | float))
 
 
 def absorb(whole: Json, delta: Json) -> int:

@@ -96,7 +96,7 @@ class OpenAIResponses(Provider):
                 case "response.output_item.done":  # `.added` comes before the encrypted reasoning is whole
                     items.append(event["item"])
                 case "response.completed" | "response.incomplete" | "response.failed":
-                    response = event["response"]
+                    response, received.whole = event["response"], True
                 case "error":
                     raise faults.classify(None, event)
                 case _ if isinstance(event.get("delta"), str):
@@ -123,7 +123,7 @@ class OpenAIResponses(Provider):
             thinking="\n".join(part["text"] for item in raw for part in item.get("summary") or ()),
             calls=tuple(Call(i["call_id"], i["name"], i["arguments"]) for i in raw if i["type"] == "function_call"),
             raw=raw,
-            served={name: response[name] for name in ("model", "image") if response.get(name)},
+            served={name: response[name] for name in ("model", "image", "input_transformations") if response.get(name)},
             usage=usage,
         )
 

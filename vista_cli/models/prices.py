@@ -22,7 +22,8 @@ def pricing_for(config: ModelConfig) -> Pricing | None:
     else:  # a proxy bills a vendor's model at the vendor's price
         sources = [{"provider_api_url": config.base_url or ""}, {"provider_id": "anthropic"}, {"provider_id": "openai"}]
     for source in sources[: 1 if "oss" in (config.name or "") else None]:  # open weights run anywhere, at any price
-        pricing = partial(table_cost, config.name or "", source)
+        name = (config.name or "").removeprefix(f"{source.get('provider_id')}/")
+        pricing = partial(table_cost, name, source)
         with suppress(LookupError):
             if pricing(Usage(input=1000, output=1000)) > 0 or "provider_api_url" in source:
                 return pricing

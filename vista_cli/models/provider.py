@@ -31,6 +31,7 @@ class Received:
     began: float | None = None
     characters: int = 0
     usage: Usage | None = None
+    whole: bool = False
 
 
 class Provider(Model):
@@ -94,7 +95,7 @@ class Provider(Model):
             )
             received.began = time.monotonic()
             async with stream:
-                reply = await self.read(stream, received)
+                reply = await self.read(self._events(stream, received), received)
         except Fault as error:
             fault = error
         except (self._sdk.APIError, httpx2.HTTPError, ConnectionError) as error:
@@ -110,6 +111,15 @@ class Provider(Model):
         fault.usd = 0 if received.began is None else self._cost(self._guess(request, received))
         raise fault from None
 
+    async def _events(self, stream: AsyncIterator[Json], received: Received) -> AsyncIterator[Json]:
+        """A connection that breaks after the reply's last event must not make us pay for it again."""
+        try:
+            async for event in stream:
+                yield event
+        except (self._sdk.APIConnectionError, httpx2.TransportError, ConnectionError):
+            if not received.whole:
+                raise
+
     def _priced(self, reply: Reply, request: Request, received: Received) -> Reply:
         if not reply.usage.input:
             return replace(reply, usd=self._cost(self._guess(request, received)), estimated=True)
@@ -122,6 +132,8 @@ class Provider(Model):
         return replace(known, output=min(output, self.config.max_output_tokens))
 
     def _cost(self, usage: Usage) -> float:
+        if (cached := usage.cache_read + usage.cache_write) > usage.input:  # some proxies count those apart
+            usage = replace(usage, input=usage.input + cached)
         return self._pricing(usage) if self._pricing else 0
 
     def estimate(self, request: Request) -> float:

@@ -121,6 +121,10 @@ def notes(run: RunResult, entry: Json) -> list[str]:
         found.append(
             f"Redone: {names}. The {count(entry['redone'], 'earlier attempt')} cost ${usd:,.2f}, counted here."
         )
+    if suspect := [episode.folder.name for episode in run.episodes if episode.totals.suspect]:
+        found.append(f"The server seemed to be dropping images or history during: {', '.join(suspect)}.")
+    if overflows := sum(episode.totals.overflows for episode in run.episodes):
+        found.append(f"The server found {count(overflows, 'request')} too large, so some contexts ended early.")
     if entry["usd_estimated"]:
         found.append(f"${entry['usd_estimated']:,.2f} of the cost is an estimate, for calls that reported no usage.")
     limit = run.record.config["limits"]["actions"]

@@ -153,7 +153,7 @@ class Failure:
 
     type: Literal["failure"] = "failure"
     role: int
-    kind: Literal["transient", "too_large", "rejected", "fatal", "dropped"]
+    kind: Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]
     cause: str
     measure: Measure | None = None  # in which it was too large
     usd: float = 0  # estimated
@@ -178,6 +178,7 @@ class Stop:
     type: Literal["stop"] = "stop"
     end: Literal["interrupted", "paused", "error"]
     cause: str
+    suspect: bool = False  # the server seemed not to be giving the model all that was sent
     t: float = 0
 
 
@@ -193,6 +194,8 @@ class Totals:
     tools: dict[str, int] = field(default_factory=dict)
     mistakes: int = 0
     handoffs: int = 0
+    overflows: int = 0  # requests that the server found too large
+    suspect: bool = False
     seconds: float = 0
 
 

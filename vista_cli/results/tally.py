@@ -34,12 +34,15 @@ class Tally:
                 self._charge(event.usd, event.estimated)
             case Failure():
                 totals.failed_calls += 1
+                totals.overflows += event.kind == "too_large"
                 self._charge(event.usd, estimated=True)
             case Result():
                 name = event.call.tool[:40]
                 if name in totals.tools or len(totals.tools) < MAX_TOOL_NAMES:
                     totals.tools[name] = totals.tools.get(name, 0) + 1
                 totals.mistakes += event.error
+            case Stop():
+                totals.suspect |= event.suspect
             case Context():
                 totals.handoffs += event.reason in ("checkpoint", "forced")
 

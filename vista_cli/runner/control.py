@@ -44,7 +44,7 @@ class Control:
             )
             self.stop(Halt("paused", cause, whole_run=True))
         if self.halt:
-            raise Halt(self.halt.end, self.halt.cause)
+            raise Halt(self.halt.end, self.halt.cause, suspect=self.halt.suspect)
 
     async def sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from vista_cli.agent.asking import Asker
 from vista_cli.agent.loop import Agent
 from vista_cli.agent.prompts import system_prompt
+from vista_cli.agent.watch import ADVICE
 from vista_cli.config.plan import EpisodeSpec
 from vista_cli.environments.base import GameError
 from vista_cli.environments.registry import get_benchmark
@@ -78,7 +79,7 @@ class Episode:
         with suppress(OSError):  # a full or damaged log takes nothing more
             if not self.log.empty:
                 self._charge_lost_request()
-                self.log.append(Stop(end=halt.end, cause=halt.cause))
+                self.log.append(Stop(end=halt.end, cause=halt.cause, suspect=halt.suspect))
 
     async def close(self) -> None:
         self.log.close()
@@ -111,6 +112,8 @@ async def run_episode(spec: EpisodeSpec, shared: Shared, control: Control, versi
         model = make_model(spec)
         await episode.open(versions)
         reporter.follow(episode.log, episode.tally)
+        if episode.tally.totals.suspect and spec.config.model.watch:
+            raise Halt("error", f"it was played while the server was dropping images or history. {ADVICE}")
         end = await agent.play(Asker(model, spec.config.model, episode.log, reporter))
         episode.finish(end)
         reporter.ended(end)

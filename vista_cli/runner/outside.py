@@ -20,6 +20,7 @@ from vista_cli.results.log import read_summary
 from vista_cli.runner.episode import Episode, as_halt
 from vista_cli.runner.folder import find_episode, locked, take_over
 
+LONGEST_THOUGHT = 600  # seconds between two calls that count as play
 OBSERVE = describe(
     "observe",
     "The instructions, your notes and the current frame. Call it first, and again whenever you lose your context.",
@@ -45,6 +46,11 @@ class Session:
         self.over: str | None = None  # what any further call is told
         self._one_at_a_time = asyncio.Lock()
 
+    def _leave_idle(self, counted: float) -> None:
+        """A client that is left open, or waits out its usage limit, is not playing."""
+        log = self.episode.log
+        log.discount(max(0, log.seconds - self.episode.tally.totals.seconds - counted))
+
     async def call(self, tool: str, arguments: Json) -> Result:
         # A client that gives up on a call must not leave the game a move ahead of its log.
         return await asyncio.shield(self._call(Call(uuid.uuid4().hex[:12], tool, compact(arguments))))
@@ -53,6 +59,7 @@ class Session:
         async with self._one_at_a_time:
             harness = self.episode.harness
             try:
+                self._leave_idle(LONGEST_THOUGHT)
                 self.settle()
                 if self.over:
                     return Result(role=0, call=call, parts=(self.over,), error=True)
@@ -79,6 +86,7 @@ class Session:
 
     def stop(self, halt: Halt) -> None:
         if not self.over:
+            self._leave_idle(0)
             self.episode.halt(halt)
             # The cause may name hidden things, such as the game's source, so it goes to the log alone.
             self.over = "The game has stopped with a fault, and nothing more can be played. Tell the user."

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from vista_cli.agent.watch import image_floor, text_tokens
+from vista_cli.agent.watch import image_floor, said_tokens, text_tokens
 from vista_cli.config.schema import ModelConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.models.base import Fault, Model, ModelTurn, Request, Turn, UserTurn
@@ -65,7 +65,7 @@ class Probe:
         shown = self.turns[-2]
         assert isinstance(shown, UserTurn)
         growth = said.reply.usage.input - asked.reply.usage.input
-        if asked.reply.usage.input and growth - text_tokens(asked, shown) < image_floor(shown):
+        if asked.reply.usage.input and growth - said_tokens(asked) - text_tokens(shown) < image_floor(shown):
             return f"the picture added only {growth} tokens to the prompt, so the server drops images"
         if [name for name in COLOURS if name in said.text.lower()] != [colour]:
             return f"shown a {colour} picture, the model said: {said.text[:120]}"

@@ -54,7 +54,7 @@ class Reporter:
         return self._control.answered
 
     async def admit(self, paid: bool) -> None:
-        await self._control.admit(paid)
+        await self._control.admit(paid or self._tally.totals.usd > 0)  # a router can bill for a model with no price
 
     async def wait(self, seconds: float, why: str) -> None:
         self._report("running", why)
