@@ -168,7 +168,8 @@ class Tab:
     async def screenshot(self) -> Frame:
         await self.loaded()
         async with self.guard():
-            shot = await self._session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+            # Not `optimizeForSpeed`: its files are up to twice the size, and would fill a model's requests sooner.
+            shot = await self._session.send("Page.captureScreenshot")
         return Frame.from_png(base64.b64decode(shot["data"]))
 
     async def close(self) -> None:
