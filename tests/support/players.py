@@ -53,7 +53,7 @@ def scripted(script, checkpoints=True):
         if view.digest not in answers:
             answer, held = held or next_answer(view), None
             if checkpoints and asked_for_checkpoint(view):
-                held, answer = answer, call("save_checkpoint", working="Carry on.")
+                held, answer = answer, call("save_checkpoint", working=f"Carry on. {len(answers)}")
             answers[view.digest] = answer
         return answers[view.digest]
 
