@@ -82,12 +82,13 @@ def test_check_reports_each_kind_of_broken_task():
         "04_typo": {"tasks": [objective({"metrics.coin": 1})]},
         "05_noisy": {"script": f"document.body.append({wall})"},
         "06_empty": {},
+        "07_drifts": {"script": f"game.frames = {wall}", "tasks": [objective({"game_state.frames": 1e15})]},
     }
     for game, settings in games.items():
         assets = gameworld_assets(game=game, game_roles=[role(keys=["c"], allow_clicks=False)], **settings)
     write(Path(assets, "benchmark/06_empty/index.html"), "<script>missing()</script>")
     lines = vista("check", "--config", write_config(benchmark="gameworld", assets=assets), status=1).out.splitlines()
-    assert lines[-7:] == [
+    assert lines[-8:] == [
         "ok 01_01: starts, steps and repeats",
         "FAIL 02_01: stays blank: every frame is one flat colour",
         "FAIL 03_01: fails to start: the game never became ready: its status stays 'menu'",
@@ -95,5 +96,6 @@ def test_check_reports_each_kind_of_broken_task():
         "FAIL 05_01: does not repeat: at turn 0, the last frame differs",
         "FAIL 06_01: fails to start: the game never became ready: the page has no window.gameAPI; "
         "the page threw ReferenceError: missing is not defined",
-        "5 failed.",
+        "FAIL 07_01: does not repeat: at turn 1, the score differs",
+        "6 failed.",
     ]

@@ -3,6 +3,8 @@
 import asyncio
 from dataclasses import fields
 
+from pydantic_core import from_json, to_json
+
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments, Game, GameError, InvalidAction, Observation, Status
 from vista_cli.files import digest
@@ -60,6 +62,9 @@ class Table:
         # Another version of the encoder may give other bytes for the same pixels.
         if digest(last.png) != step.frames[-1] and not last.same_pixels(self._memory.frame(step.turn)):
             raise Diverged(step.turn, "the last frame differs")
+        as_logged = from_json(to_json(observation.measures, inf_nan_mode="null"))
+        if (as_logged, observation.end) != (step.measures, step.end):
+            raise Diverged(step.turn, "the score differs")
 
     async def play(self, role: int, call: str, action: Arguments) -> Step:
         asked = action.model_dump(mode="json", exclude_unset=True, exclude_none=True)
