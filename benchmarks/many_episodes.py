@@ -1,6 +1,6 @@
 """Episodes at once, each with many images in context, against a loopback model; beside plain SDK calls.
 
-uv run python benchmarks/many_episodes.py
+uv run python benchmarks/many_episodes.py [CASE NUMBER...]
 
 Each case has a process of its own, for its peak memory. The server does not parse requests, so that the client is
 what is measured. With one episode and no latency, the time of a round is what the harness adds to a model call.
@@ -15,6 +15,7 @@ import multiprocessing
 import os
 import socket
 import statistics
+import sys
 import tempfile
 import threading
 import time
@@ -105,7 +106,7 @@ def measure(client, url, episodes, images, kilobytes):
 
 
 if __name__ == "__main__":
-    for episodes, latency, images, kilobytes in CASES:
+    for episodes, latency, images, kilobytes in [CASES[int(n)] for n in sys.argv[1:]] or CASES:
         with socket.create_server(("127.0.0.1", 0), backlog=256) as listener:
             server = multiprocessing.Process(target=serve, args=(listener, latency), daemon=True)
             server.start()

@@ -3,26 +3,41 @@
 import io
 import struct
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
+from zlib_ng import zlib_ng
 
 type Pixels = NDArray[np.uint8]
 type Colours = NDArray[np.uint32]
 
+LEVEL = 3  # of compression; higher ones take twice as long for little gain
 
-def encode_png(image: Image.Image) -> bytes:
-    buffer = io.BytesIO()
-    image.save(buffer, "PNG", compress_level=3)
-    return buffer.getvalue()
+
+class Grid(NamedTuple):
+    cells: Pixels
+    palette: bytes
+
+
+def grid_png(grid: Grid) -> bytes:
+    """Rows of a grid mostly repeat the one above. Pillow never uses PNG's "up" filter with a palette, and so takes
+    five times as long to make a file twice the size, which every later request then carries."""
+    height, width = grid.cells.shape
+    rows = np.empty((height, 1 + width), np.uint8)
+    rows[:, 0], rows[0, 1:] = 2, grid.cells[0]
+    np.subtract(grid.cells[1:], grid.cells[:-1], out=rows[1:, 1:])
+    header = struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0)
+    chunks = (b"IHDR" + header, b"PLTE" + grid.palette, b"IDAT" + zlib_ng.compress(rows.data, LEVEL), b"IEND")
+    framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib_ng.crc32(chunk)) for chunk in chunks)
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
 
 class Frame:
-    """Made from pixels or from PNG bytes. The other form is derived only when something asks for it."""
+    """Made from pixels or from PNG bytes. Each other form is derived only when something asks for it."""
 
-    def __init__(self, source: Image.Image | bytes) -> None:
+    def __init__(self, source: Image.Image | Grid | bytes) -> None:
         self._source = source
 
     @classmethod
@@ -37,21 +52,35 @@ class Frame:
     @classmethod
     def from_cells(cls, cells: Pixels, palette: bytes) -> Self:
         """From a height x width array of indices into `palette`: red, green, blue for up to 128 colours."""
-        image = Image.frombytes("P", cells.shape[::-1], cells.tobytes())
-        image.putpalette(palette)
-        return cls(image)
+        return cls(Grid(cells.astype(np.uint8), palette))  # a copy, since a game may draw on its array again
 
     @cached_property
     def png(self) -> bytes:
-        return self._source if isinstance(self._source, bytes) else encode_png(self._source)
+        if isinstance(self._source, Image.Image):
+            self._source.save(buffer := io.BytesIO(), "PNG", compress_level=LEVEL)
+            return buffer.getvalue()
+        return grid_png(self._source) if isinstance(self._source, Grid) else self._source
 
     @cached_property
     def image(self) -> Image.Image:
+        if isinstance(self._source, Grid):
+            image = Image.frombytes("P", self.size, self._source.cells.tobytes())
+            image.putpalette(self._source.palette)
+            return image
         return Image.open(io.BytesIO(self._source)) if isinstance(self._source, bytes) else self._source
+
+    @property
+    def grid(self) -> Grid | None:
+        """The cells and palette, if the frame has them."""
+        if isinstance(self._source, Grid):
+            return self._source
+        return Grid(np.asarray(self.image), bytes(self.image.getpalette() or ())) if self.image.mode == "P" else None
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height."""
+        if isinstance(self._source, Grid):
+            return self._source.cells.shape[1], self._source.cells.shape[0]
         return struct.unpack(">II", self._source[16:24]) if isinstance(self._source, bytes) else self._source.size
 
     @cached_property

@@ -23,13 +23,16 @@ class Memory:
         self.scale = settings.scale or 1
         self._recent: OrderedDict[str, Frame] = OrderedDict()
         self._shown: dict[str, Picture] = {}
+        self._has_stored = False
 
     def store(self, frames: Sequence[Frame]) -> tuple[str, ...]:
         """Write the frames of the next turn, and give their digests."""
         turn = len(self.turns)
         for index, frame in enumerate(frames):
             self.pictures.write(frame_path(turn, index), frame.png)
-        self.pictures.drop_frames(turn, len(frames))
+        if not self._has_stored:  # only the turn that a crash cut short can have leftovers
+            self.pictures.drop_frames(turn, len(frames))
+            self._has_stored = True
         digests = tuple(digest(frame.png) for frame in frames)
         self._remember(digests[-1], frames[-1])
         return digests

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
-from vista_cli.environments.frame import Frame
+from vista_cli.environments.frame import Frame, Grid
 from vista_cli.harness.tools import Mistake
 
 type Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
@@ -29,15 +29,15 @@ def enlarge(frame: Frame, scale: int) -> Frame:
     if scale == 1:
         return frame
     width, height = frame.size
-    palette = bytes(frame.image.getpalette() or ())
-    if frame.image.mode != "P" or scale < LINED_FROM or len(palette) > 3 * 128:
+    grid = frame.grid
+    if grid is None or scale < LINED_FROM or len(grid.palette) > 3 * 128:
         return Frame(frame.image.resize((width * scale, height * scale), Image.Resampling.NEAREST))
-    cells = np.asarray(frame.image).repeat(scale, 1)
-    darker = cells + np.uint8(len(palette) // 3)
+    cells = grid.cells.repeat(scale, 1)
+    darker = cells + np.uint8(len(grid.palette) // 3)
     cells[:, ::scale] = darker[:, ::scale]
     pixels = cells.repeat(scale, 0)
     pixels[::scale] = darker
-    return Frame.from_cells(pixels, with_shadows(palette))
+    return Frame(Grid(pixels, with_shadows(grid.palette)))
 
 
 @cache

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from vista_cli.data import Json
 from vista_cli.models.base import Fault, ModelTurn, Request, UserTurn
-from vista_cli.models.provider import Provider, Received, as_object, encode_picture, ended_early, well_formed
+from vista_cli.models.provider import Piece, Provider, Received, as_object, encode_picture, ended_early, well_formed
 from vista_cli.results.events import Call, Part, Reply, Usage
 
 STOPS: dict[str, Literal["done", "refused"]] = {
@@ -51,13 +51,13 @@ class AnthropicMessages(Provider):
         }
         return body | ({"output_config": {"effort": config.effort}} if config.effort not in (None, "none") else {})
 
-    def history(self, request: Request) -> list[bytes]:
+    def history(self, request: Request) -> list[list[Piece]]:
         """Mark this request's end, and the last one's: a breakpoint looks back only 20 blocks for a cached prefix."""
         history = super().history(request)
         if request.cache and self._breakpoint:
             mark = b"," + to_json(self._breakpoint)[1:-1] + b"}]}"
             for index in (-1, -3)[: (len(history) + 1) // 2]:
-                history[index] = history[index].removesuffix(b"}]}") + mark  # into the last block of the content
+                history[index] = [memoryview(history[index][0])[:-3], mark]  # into the content's last block
         return history
 
     def user_items(self, turn: UserTurn, request: Request) -> list[Json]:

@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from vista_cli.data import Json
 from vista_cli.models.base import Fault, ModelTurn, Request, UserTurn
-from vista_cli.models.provider import Provider, Received, as_object, data_url, ended_early, well_formed
+from vista_cli.models.provider import Piece, Provider, Received, as_object, data_url, ended_early, well_formed
 from vista_cli.results.events import Call, Part, Picture, Reply, Usage
 
 STOPS: dict[str, Literal["cut", "refused"]] = {"length": "cut", "content_filter": "refused"}
@@ -39,8 +39,8 @@ class ChatCompletions(Provider):
             body["cache_control"] = {"type": "ephemeral", "ttl": config.cache}  # through a router, only on request
         return body
 
-    def history(self, request: Request) -> list[bytes]:
-        return [to_json({"role": "system", "content": request.system}), *super().history(request)]
+    def history(self, request: Request) -> list[list[Piece]]:
+        return [[to_json({"role": "system", "content": request.system})], *super().history(request)]
 
     def user_items(self, turn: UserTurn, request: Request) -> list[Json]:
         """Tool messages take only text, so the images follow in one user message, each under its number."""

@@ -4,7 +4,7 @@ import base64
 import json
 import time
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
@@ -18,6 +18,8 @@ from vista_cli.models.access import address, api_key, without_ambient_settings
 from vista_cli.models.base import Fault, Model, ModelTurn, Request, Turn, UserTurn
 from vista_cli.models.prices import pricing_for
 from vista_cli.results.events import Picture, Reply, Usage
+
+type Piece = bytes | memoryview
 
 CHUNK_BYTES = 1 << 18
 TOKENS_A_SECOND = 40  # hidden reasoning leaves only the clock to go by
@@ -69,8 +71,9 @@ class Provider(Model):
     async def read(self, events: AsyncIterator[Json], received: Received) -> Reply:
         """Assemble a stream into a reply, or raise `Fault` if it is not whole."""
 
-    def history(self, request: Request) -> list[bytes]:
-        return [self.encoded(turn, request) for turn in request.turns]
+    def history(self, request: Request) -> list[list[Piece]]:
+        """Each turn's JSON, in one piece or more."""
+        return [[self.encoded(turn, request)] for turn in request.turns]
 
     def encoded(self, turn: Turn, request: Request) -> bytes:
         """Each turn is serialised once. Left to the SDK, every call would serialise every image again."""
@@ -80,16 +83,18 @@ class Provider(Model):
         return turn.wire
 
     async def reply(self, request: Request) -> Reply:
-        head = to_json(merge(self.settings(request), self.config.extra_body) | {self.history_key: []})
-        history = self.history(request)
-        length = len(head) + sum(map(len, history)) + len(history) - 1
+        settings = merge(self.settings(request), self.config.extra_body)
+        settings.pop(self.history_key, None)
+        head = to_json(settings | {self.history_key: []})
+        history = [piece for turn in self.history(request) for piece in (b",", *turn)]
+        body = [head[:-2], *history[1:], head[-2:]]  # into the empty list that ends the head
         received = Received()
         try:
             stream = await self._client.post(
                 self.path,
                 cast_to=object,
-                content=body_chunks(head, history),
-                options={"headers": {"Content-Length": str(length)}, "follow_redirects": False},
+                content=chunks(body),
+                options={"headers": {"Content-Length": str(sum(map(len, body)))}, "follow_redirects": False},
                 stream=True,
                 stream_cls=self._sdk.AsyncStream[object],
             )
@@ -147,16 +152,18 @@ class Provider(Model):
         await self._client.close()
 
 
-async def body_chunks(head: bytes, history: Sequence[bytes]) -> AsyncIterator[bytes]:
-    """`head`, which ends in `[]}`, with the history put inside. In pieces, so that no whole copy is ever held."""
-    pending, size = [head[:-2]], 0
-    for index, item in enumerate(history):
-        pending += (b",", item) if index else (item,)
-        size += len(item)
-        if size >= CHUNK_BYTES:
-            yield b"".join(pending)
-            pending, size = [], 0
-    yield b"".join([*pending, head[-2:]])
+async def chunks(pieces: Iterable[Piece]) -> AsyncIterator[bytes]:
+    """The pieces in writes of one size, so that no large copy is ever held."""
+    pending: list[Piece] = []
+    room = CHUNK_BYTES
+    for piece in pieces:
+        while len(piece) >= room:
+            piece = memoryview(piece)
+            yield b"".join([*pending, piece[:room]])
+            pending, piece, room = [], piece[room:], CHUNK_BYTES
+        pending.append(piece)
+        room -= len(piece)
+    yield b"".join(pending)
 
 
 def encode_picture(picture: Picture, request: Request) -> str:

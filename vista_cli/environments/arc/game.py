@@ -4,6 +4,7 @@ import random
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, redirect_stdout
+from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
@@ -42,6 +43,13 @@ PLAYER = Role(
     "interacts, ACTION6 clicks at x, y, and ACTION7 undoes. RESET starts the current level again and counts as an "
     "action.",
 )
+
+
+@cache
+def available(offered: tuple[Any, ...]) -> tuple[str, ...]:
+    """Games list their actions as numbers or as members of the engine's enum."""
+    numbers = sorted({int(getattr(action, "value", action)) for action in offered})
+    return (*(f"{CLICK}(x,y)" if number == 6 else f"ACTION{number}" for number in numbers if number), "RESET")
 
 
 class GridGame(Game):
@@ -107,10 +115,7 @@ class GridGame(Game):
             raise GameError("the game took back a completed level")
         if result.levels_completed > self._completed:
             self._completed, self._level_actions = result.levels_completed, 0
-        numbers = (
-            [] if state == "GAME_OVER" else sorted({int(getattr(n, "value", n)) for n in result.available_actions})
-        )
-        self._available = (*(f"{CLICK}(x,y)" if n == 6 else f"ACTION{n}" for n in numbers if n), "RESET")
+        self._available = available(() if state == "GAME_OVER" else tuple(result.available_actions))
         counts = (baselines_of(self._task, result.win_levels) or [])[self._completed :]
         cut = self._cutoff and counts and self._level_actions >= self._cutoff * counts[0]
         return Observation(
@@ -129,7 +134,5 @@ class GridGame(Game):
         if key not in self._recent:
             if len(self._recent) >= RECENT_FRAMES:
                 self._recent.clear()
-            indices = cells.astype(np.uint8)
-            indices[indices > 15] = BLACK
-            self._recent[key] = Frame.from_cells(indices, PALETTE)
+            self._recent[key] = Frame.from_cells(np.where((cells < 0) | (cells > 15), BLACK, cells), PALETTE)
         return self._recent[key]
