@@ -6,8 +6,7 @@ model:
   name: claude-opus-5
   effort: xhigh
 agent:
-  preset: vista
-  context_tokens: 200000
+  preset: vista # a context of 200K tokens
 limits:
   actions: 2000
   hours: 48

@@ -6,8 +6,7 @@ model:
   name: gpt-5.6-sol
   effort: max
 agent:
-  preset: vista
-  context_tokens: 200000
+  preset: vista # a context of 200K tokens
 limits:
   actions: 2000
   hours: 48

@@ -1,9 +1,36 @@
 """Messages for people go to standard error, as plain text whoever wrote them."""
 
+import io
 import re
 import sys
+from typing import TYPE_CHECKING, TextIO
+
+if TYPE_CHECKING:
+    from _typeshed import ReadableBuffer
 
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Forgiving(io.FileIO):
+    """A standard stream whose reader may go away, as `head` or a dropped terminal does, without ending a paid run."""
+
+    ignored: type[OSError] = OSError
+
+    def write(self, data: "ReadableBuffer", /) -> int:
+        try:
+            return super().write(data)
+        except self.ignored:
+            return memoryview(data).nbytes
+
+
+def forgiving(stream: TextIO, ignored: type[OSError]) -> TextIO:
+    """Streams that are not the process's own, and a Windows console, are left as they are."""
+    buffer = getattr(stream, "buffer", None)
+    if stream not in (sys.__stdout__, sys.__stderr__) or not isinstance(getattr(buffer, "raw", buffer), io.FileIO):
+        return stream
+    raw = Forgiving(stream.fileno(), "w", closefd=False)
+    raw.ignored = ignored
+    return io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "replace", line_buffering=True)
 
 
 def plain(text: str) -> str:

@@ -92,6 +92,7 @@ def test_a_sliding_window_holds_its_rounds_and_pays_for_no_cache(provider):
         agent = {"context": "window", "window_rounds": 2}
         run(games=["flash"], model=api.model(provider), agent=agent, limits={"actions": 6})
     assert [sum(block.kind == "image" for block in view.blocks) for view in api.views] == [1, 2, 3, 3, 3, 3]
+    assert all(view.blocks[1].data.endswith("512 wide and 512 high.") for view in api.views)
     assert api.refusals == [] and sum(bill["write"] for bill in api.bills[1:]) == 0
 
 

@@ -82,6 +82,7 @@ def test_ids_are_never_read_as_numbers_or_booleans():
         ("a: 1\n---\nb: 2", "another document"),
         ("name: café".encode("latin-1"), "not UTF-8"),
         ("model: {provider: openai-compatible}", "needs model.name and model.base_url"),
+        ("model: {name: qwen3-vl}", "model.provider is not"),
         ("model: {base_url: localhost:8000}", "full address"),
         ("agent: {guides: old, notes: off}", "needs agent.notes"),
         ("a: &a [*a]", "levels"),
@@ -121,6 +122,14 @@ def test_a_secret_in_the_config_is_refused_and_not_repeated(line):
     assert "SECRET" not in str(refusal.value)
 
 
+def test_an_override_is_never_dropped_or_cut():
+    assert list(load("arms: {a: {}}", "arms=null")) == [None]
+    assert load("", "name=run #2")[None].name == "run #2"
+    assert load("model: {provider: openai, name: big}", "model.provider=explorer")[None].model.name is None
+    with pytest.raises(UserError, match=r"agent\.notes"):
+        load("agent: {notes: off}", "agent.notes=null")
+
+
 def test_the_cap_is_lifted_only_in_so_many_words():
     caps = [load(f"limits:\n  usd: {word}")[None].limits.usd for word in ("", "0", "null", "off")]
     assert caps == [50, 0, None, None]
@@ -129,7 +138,9 @@ def test_the_cap_is_lifted_only_in_so_many_words():
 def test_paths_are_relative_to_where_they_were_written(monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(Path("home").absolute()))
-    config = load("assets: mes jeux é\nmodel: {traces: ~/t}", "agent.guides=old #1", name="my configs/a.yaml")[None]
+    config = load(
+        "assets: mes jeux é\nmodel: {provider: replay, traces: ~/t}", "agent.guides=old #1", name="my configs/a.yaml"
+    )[None]
     expected = [Path(path).absolute() for path in ("my configs/mes jeux é", "home/t", "old #1")]
     assert [config.assets, config.model.traces, config.agent.guides] == expected
 

@@ -55,6 +55,13 @@ def test_runs_that_are_not_comparable_are_refused(arms):
         assert reason in vista("compare", "results/run/a", f"results/{other}", status=2).err
 
 
+def test_a_comparison_carries_each_runs_cautions():
+    config = {"games": ["lamps"], "limits": {"actions": 2}, "arms": {"a": {}, "b": {}}}
+    assert "same settings" in run(**config).err
+    run("run", "--redo", "b/lamps", **config)
+    assert "run/b: Redone: lamps" in vista("compare", "results/run/a", "results/run/b").out
+
+
 def test_too_few_games_give_no_interval_and_a_keyless_ablation_is_labelled():
     out = run(limits={"actions": 5}, arms={"on": {}, "off": {"agent": {"frames": "off"}}}).out.split("(B) minus")[1]
     assert "Too few games" in out and "no evidence about frames" in out

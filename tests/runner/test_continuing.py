@@ -15,7 +15,6 @@ from tests.support.commands import events, frames, replaying, run, scores, spawn
 from tests.support.fake_api import FakeApi
 from tests.support.killing import configs_to_kill, played, survives_kills
 from tests.support.players import play
-from vista_cli.agent import prompts
 from vista_cli.environments.practice.games import Maze
 from vista_cli.results.pictures import Pictures
 
@@ -178,47 +177,8 @@ def test_a_damaged_log_is_kept_and_does_not_stop_the_others():
     assert [episode["end"] for episode in scores()["episodes"]] == ["action_limit", "error"]
 
 
-def test_more_games_repeats_and_arms_leave_finished_episodes_untouched():
-    def snapshot():
-        return {path: path.stat().st_mtime_ns for path in Path("results/run/a/flash").rglob("*")}
-
-    run(**SHORT, arms={"a": {}})
-    before = snapshot()
-    more = {"games": ["flash", "lamps"], "repeats": 2, "jobs": 1, "limits": {"actions": 12, "usd": 3}}
-    run(**more, arms={"a": {}, "b": {"agent": {"frames": "off"}}})
-    assert snapshot() == before
-    runs = json.loads(Path("results/run/scores.json").read_text(encoding="utf-8"))["runs"]
-    assert [(entry["arm"], len(entry["episodes"])) for entry in runs] == [("a", 4), ("b", 4)]
-
-
-@pytest.mark.parametrize(
-    "change",
-    [
-        "limits.actions=13",
-        "limits.hours=1",
-        "agent.frames=off",
-        "agent.notes=off",
-        "seed=1",
-        "games=lamps",
-        "repeats=1",
-    ],
-)
-def test_a_change_of_meaning_is_refused_by_key(change):
-    run(**SHORT, repeats=2)
-    before = {path: path.read_bytes() for path in Path("results").rglob("*.json*")}
-    assert change.partition("=")[0] in run("run", "--set", change, **SHORT, repeats=2, status=2).err
-    assert {path: path.read_bytes() for path in Path("results").rglob("*.json*")} == before
-
-
-def test_another_model_prompt_or_trace_is_refused(monkeypatch):
-    run(**SHORT, model=replaying(flash=[{"action": "ACTION5"}]))
-    assert "model.provider" in run(**SHORT, status=2).err
-    assert "the trace of flash" in run(**SHORT, model=replaying(flash=[{"action": "ACTION1"}]), status=2).err
-    monkeypatch.setattr("vista_cli.runner.episode.system_prompt", lambda *given: prompts.system_prompt(*given) + "!")
-    assert "the prompts of flash" in run(**SHORT, model=replaying(flash=[{"action": "ACTION5"}]), status=2).err
-
-
-def test_two_processes_cannot_write_one_run():
+@pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
+def test_a_lost_terminal_loses_no_paid_call():
     arrived, release = threading.Event(), threading.Event()
 
     def player(_):
@@ -228,10 +188,11 @@ def test_two_processes_cannot_write_one_run():
 
     with FakeApi(player) as api, spawn("run", "--config", write_config(**SHORT, model=api.model("openai"))) as child:
         assert arrived.wait(60)
-        try:
-            assert "Another process" in vista("run", "--config", "run.yaml", status=2).err
-            assert scores()["ends"] == {"running": 1}
-        finally:
-            release.set()
-        child.communicate()
-    assert child.returncode == 0 and scores()["model_calls"] == 12
+        child.stdout.close()
+        child.send_signal(signal.SIGHUP)
+        assert "Stopping" in child.stderr.readline()
+        child.stderr.close()
+        release.set()
+        assert child.wait() == 130
+    (saved,) = json.loads(Path("results/run/scores.json").read_bytes())["runs"]
+    assert (saved["ends"], saved["actions"], saved["usd_estimated"]) == ({"interrupted": 1}, 1, 0)

@@ -35,10 +35,11 @@ def survives_kills(config, provider, rng, kills):
     """Gives the number of kills that landed on a live run. Fails if the result differs in any way."""
     shutil.rmtree("results", ignore_errors=True)
     with FakeApi(players.chaotic, latency=0.004) as api:
-        run("calm", **config, model=api.model(provider))
+        model = api.model(provider, price={"input": 1, "output": 1})
+        run("calm", **config, model=model)
         needed, landed = Counter(api.answered), 0
         api.answered.clear()
-        path, total = write_config("killed", **config, model=api.model(provider)), logged_bytes("results/calm")
+        path, total = write_config("killed", **config, model=model), logged_bytes("results/calm")
         for point in sorted(rng.uniform(0.05, 0.95) * total for _ in range(kills)):
             point = max(point, logged_bytes("results/killed") + 1)
             with spawn("run", "--config", path, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as child:

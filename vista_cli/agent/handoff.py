@@ -64,7 +64,8 @@ def slide(talk: Conversation, harness: Harness, rounds: int) -> Context:
         return Context(role=talk.role, reason="window", parts=harness.opening(talk.role))
     before = talk.turns[-2 * rounds - 1]
     assert isinstance(before, UserTurn)
-    parts = (prompts.DROPPED, *(part for part in before.content() if part != prompts.DROPPED))
+    heading = f"{prompts.DROPPED} {harness.frame_size()}"
+    parts = (heading, *(part for part in before.content() if part != heading))
     return Context(role=talk.role, reason="window", parts=parts, keep=2 * rounds)
 
 

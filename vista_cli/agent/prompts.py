@@ -41,7 +41,9 @@ def system_prompt(role: Role, settings: AgentConfig) -> str:
     elif settings.frames == "current":
         lines.append("You can look closely at the latest frame.")
     if settings.changes:
-        lines.append("In a result, `changed` lists the regions that the last action changed, each as `x,y WxH`.")
+        lines.append(
+            "In a result, `changed` lists the regions that differ from just before your last action, each as `x,y WxH`."
+        )
     if settings.search:
         lines.append("Where a turn or frame is optional, the default is the latest.")
     if settings.plans:

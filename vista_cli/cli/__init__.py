@@ -1,6 +1,5 @@
 """The `vista` command. Each module here parses, calls and prints, and imports its work only when it runs."""
 
-import io
 import sys
 from typing import Annotated
 
@@ -10,7 +9,7 @@ from vista_cli import __version__
 from vista_cli.cli import check, compare, export, fetch, mcp, run, schema, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
-from vista_cli.terminal import tell
+from vista_cli.terminal import forgiving, tell
 
 # Plain help starts faster than Rich's, and plain tracebacks show no local variables, such as a key.
 app = typer.Typer(
@@ -50,8 +49,7 @@ def vista(
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    sys.stdout, sys.stderr = forgiving(sys.stdout, BrokenPipeError), forgiving(sys.stderr, OSError)
     try:
         app(prog_name="vista")
     except UserError as error:

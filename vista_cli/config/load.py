@@ -36,7 +36,7 @@ def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
             raise UserError(f"{path}: {error}{pasted}") from None
     for override in overrides:
         try:
-            data = merge(data, tidy(parse_override(override), Config, Path.cwd()))
+            data = merge(data, tidy(parse_override(override), Config, Path.cwd(), nulls=True))
         except UserError as error:
             raise UserError(f"--set: {error}") from None
     try:
@@ -52,7 +52,7 @@ def parse_override(override: str) -> Any:
         raise UserError("write it as key=value, such as agent.frames=off")
     keys = key.strip().split(".")
     # A path may hold anything that YAML would trip on, such as ": " or " #".
-    literal = keys[-1] in (*PATHS, "browser") and text not in ("", "null") and text[0] not in "\"'"
+    literal = keys[-1] in (*PATHS, "browser", "name") and text not in ("", "null") and text[0] not in "\"'"
     value = text if literal else parse_yaml(text, free_form="extra_body" in keys)
     if value is BLANK:
         raise UserError(f"{key} has no value")
@@ -61,8 +61,11 @@ def parse_override(override: str) -> Any:
     return value
 
 
-def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "") -> Json:
-    """Check the keys against `model`, drop the blank ones, and anchor paths in `folder`."""
+def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", nulls: bool = False) -> Json:
+    """Check the keys against `model`, drop the blank ones, and anchor paths in `folder`.
+
+    In a file, null for a key that cannot be null leaves its default. An override must not be dropped like that.
+    """
     if data is BLANK or data is None:
         return {}
     if not isinstance(data, dict):
@@ -73,12 +76,12 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "") -> J
             raise UserError(f"{prefix}{key[:60]}: unknown key. {key_hint(key, model)}")
         annotation = model.model_fields[key].annotation
         nullable = type(None) in get_args(annotation)
-        if value is BLANK or (value is None and not nullable):
+        if value is BLANK or (value is None and not nullable and not nulls):
             continue
-        if key == "arms":
+        if key == "arms" and value is not None:
             value = tidy_arms(value, folder)
         elif (section := section_of(annotation)) and value is not None:
-            value = tidy(value, section, folder, f"{prefix}{key}.")
+            value = tidy(value, section, folder, f"{prefix}{key}.", nulls)
         elif isinstance(value, str) and (key in PATHS or (key == "browser" and re.search(r"[/\\]", value))):
             value = os.path.abspath(folder / os.path.expanduser(value))
         clean[key] = value
@@ -136,6 +139,10 @@ def own_address(base: Json, arm: Json) -> Json:
 
 def resolve(data: Json) -> Config:
     first = validate(data)
+    if "provider" not in data.get("model", {}) and (
+        given := [key for key, value in data.get("model", {}).items() if value]
+    ):
+        raise UserError(f"model.{given[0]} is set, but model.provider is not, so the keyless explorer would play.")
     benchmark = get_benchmark(first.benchmark)
     return settle(validate(merge(preset_keys(first.agent.preset, benchmark), data)), benchmark)
 

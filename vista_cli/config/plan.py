@@ -39,6 +39,7 @@ class EpisodeSpec:
 class Plan:
     folder: Path
     arms: Arms
+    catalog: Catalog
     episodes: list[EpisodeSpec]
 
     @property
@@ -56,8 +57,8 @@ def make_plan(arms: Arms, out: Path) -> Plan:
     assets, catalog = read_catalog(config)
     if (total := len(catalog.tasks) * config.repeats * len(arms)) > MAX_EPISODES:
         raise UserError(f"games, repeats and arms make {total:,} episodes; the limit is {MAX_EPISODES:,}.")
-    plan = Plan(out.expanduser().absolute() / config.name, arms, [])
-    by_task = [[task_specs(plan, arm, task, assets, catalog.games) for arm in arms] for task in catalog.tasks]
+    plan = Plan(out.expanduser().absolute() / config.name, arms, catalog, [])
+    by_task = [[task_specs(plan, arm, task, assets) for arm in arms] for task in catalog.tasks]
     for _ in range(config.repeats):
         plan.episodes.extend(next(specs) for by_arm in by_task for specs in by_arm)
     return plan
@@ -81,7 +82,7 @@ def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
     return assets, catalog
 
 
-def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, games: int) -> Iterator[EpisodeSpec]:
+def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None) -> Iterator[EpisodeSpec]:
     config = plan.arms[arm]
     model = config.model
     trace = read_trace(find_trace(model.traces, task)) if model.provider == "replay" and model.traces else None
@@ -98,7 +99,14 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, gam
         )
         folder = plan.arm_folder(arm) / episode_name(task.id, repeat)
         yield EpisodeSpec(
-            config=config, arm=arm, task=task, games=games, options=options, folder=folder, trace=trace, guides=guides
+            config=config,
+            arm=arm,
+            task=task,
+            games=plan.catalog.games,
+            options=options,
+            folder=folder,
+            trace=trace,
+            guides=guides,
         )
 
 

@@ -63,6 +63,8 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
     )
     defaults = PROVIDERS.get(model.provider, {})
     model = model.model_copy(update={key: value for key, value in defaults.items() if getattr(model, key) is None})
+    if model.provider in ("explorer", "replay"):  # a dry run of a model's config must not carry the model's name
+        model = model.model_copy(update={"name": None})
     if model.max_images is not None and agent.observation == "image" and model.max_images < shown:
         raise UserError(f"model.max_images: each action shows up to {shown} frames; see agent.shown_frames.")
     return config.model_copy(update={"agent": agent, "model": model})

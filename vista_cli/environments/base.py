@@ -48,6 +48,7 @@ class Task:
 class Catalog:
     tasks: Sequence[Task]
     games: int  # how many the whole benchmark has
+    left_out: int = 0  # tasks of the chosen games that were not chosen
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

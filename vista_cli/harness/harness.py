@@ -85,6 +85,10 @@ class Harness:
         for notes in self.notes:
             notes.copy_to_disk()
 
+    def frame_size(self) -> str:
+        width, height = (side * self._memory.scale for side in self._memory.frame(-1).size)
+        return f"A frame is {width} wide and {height} high."
+
     def opening(self, role: int) -> tuple[Part, ...]:
         """What a fresh context starts from."""
         text, sections = self.notes[role].text, []
@@ -98,6 +102,4 @@ class Harness:
         if underway:
             sections.append(f"The last action:\n{self._history.event(self.turns[-1])}")
         heading = "The game is under way." if underway else "The game begins."
-        width, height = (side * self._memory.scale for side in self._memory.frame(-1).size)
-        heading += f" A frame is {width} wide and {height} high."
-        return ("\n\n".join([heading, *sections]), *self.playing.observe(role))
+        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.playing.observe(role))

@@ -123,7 +123,9 @@ class Playing:
         if advanced or step.attempt_end:
             status["event"] = "level completed" if advanced else step.attempt_end
         if self._settings.changes and step.turn and not advanced:
-            before, after = self._memory.frame(-2), self._memory.frame(-1)
+            # With two roles, this one last saw the game before both of their moves.
+            seen = next((turn for turn in reversed(range(step.turn)) if self._turns[turn].next_role == role), 0)
+            before, after = self._memory.frame(seen), self._memory.frame(-1)
             status["changed"] = changed_regions(before, after, self._memory.scale, SUMMARY_REGIONS)
         if self._ended():
             status["over"] = True

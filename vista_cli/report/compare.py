@@ -7,8 +7,8 @@ from statistics import fmean
 from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
 from vista_cli.report.episodes import EpisodeResult
+from vista_cli.report.notes import cautions, scope
 from vista_cli.report.runs import RunResult
-from vista_cli.report.scores import PLAYERS
 from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
 
 IRRELEVANT = ("name", "games", "jobs", "executor", "assets", "limits.usd")
@@ -55,15 +55,14 @@ def compare(a: RunResult, b: RunResult) -> Json:
     check_comparable(a, b)
     complete, mean = a.complete and b.complete, a.benchmark.mean
     planned = max(len(a.episodes), len(b.episodes))
+    notes = list(dict.fromkeys([*scope(a), *scope(b)]))
+    notes += [f"{run.label}: {caution}" for run in (a, b) for caution in cautions(run)]
     a, b = finished_pairs(a, b)
     before, after = a.by_game(a.task_score) or {}, b.by_game(b.task_score) or {}
     games = {
         game: (aggregate([before[game]], mean), aggregate([after[game]], mean)) for game in before if game in after
     }
-    paired = len({episode.task.game for episode in a.episodes})
-    notes = [
-        PLAYERS[p] for p in dict.fromkeys(run.record.config["model"]["provider"] for run in (a, b)) if p in PLAYERS
-    ]
+    paired = a.games
     if not complete:
         notes.append(f"Incomplete: this covers the {len(a.episodes)} of {planned} episodes that both have finished.")
     if paired < MIN_GAMES:

@@ -1,9 +1,9 @@
 """What `vista score` and `vista compare` print, in each format."""
 
-import json
 from collections.abc import Callable, Iterator
 
 from vista_cli.data import Json
+from vista_cli.report.notes import setting
 from vista_cli.report.render import Block, Heading, Table, as_csv, as_markdown, as_text
 from vista_cli.report.scores import as_json
 from vista_cli.terminal import brief, count
@@ -156,12 +156,6 @@ def comparison_blocks(comparison: Json) -> Iterator[Block]:
     if comparison["config"]:
         keys = comparison["config"].items()
         yield Table(("config key", "A", "B"), [(key, setting(pair["a"]), setting(pair["b"])) for key, pair in keys])
-
-
-def setting(value: object) -> str:
-    if isinstance(value, bool):
-        return "on" if value else "off"
-    return value if isinstance(value, str) else json.dumps(value)
 
 
 def comparison_rows(comparison: Json) -> Iterator[Json]:

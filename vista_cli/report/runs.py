@@ -31,6 +31,10 @@ class RunResult:
     def complete(self) -> bool:
         return all(episode.final for episode in self.episodes)
 
+    @property
+    def games(self) -> int:
+        return len({episode.task.game for episode in self.episodes})
+
     def by_task(self) -> dict[str, list[EpisodeResult]]:
         tasks = defaultdict(list)
         for episode in self.episodes:
@@ -114,7 +118,7 @@ def read_start(episode: Path) -> Start:
 
 
 def read_one_run(path: Path) -> RunResult:
-    folders = find_folders([path])
+    folders = [path] if (path / RECORD).is_file() else find_folders([path])
     if len(folders) > 1:
         raise UserError(f"{path} holds several runs or arms. Name one: {', '.join(map(str, folders[:8]))}.")
     return read_run(folders[0])

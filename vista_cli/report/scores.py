@@ -9,17 +9,12 @@ from pathlib import Path
 from vista_cli.data import Json
 from vista_cli.files import write_atomic
 from vista_cli.report.episodes import EpisodeResult
+from vista_cli.report.notes import notes
 from vista_cli.report.runs import RunResult, read_runs
-from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
+from vista_cli.report.statistics import aggregate, interval
 from vista_cli.results.events import Usage
-from vista_cli.terminal import count
 
 SCORES = "scores.json"
-PLAYERS = {
-    "explorer": "Played by the keyless explorer: it checks the pipeline, and is no evidence about frames or any model.",
-    "replay": "A replay of recorded actions, not a model's play.",
-    "mcp": "Played by an outside client through MCP; its model, tokens and dollars are not known here.",
-}
 
 
 def tokens(usage: Usage) -> Json:
@@ -74,7 +69,7 @@ def run_entry(run: RunResult) -> Json:
         "interval": interval(list(games.values()), benchmark.mean) if games and run.complete else None,
         "lower_bound": None if run.complete else score,
         "missing": sum(not episode.final for episode in episodes),
-        "games": len({task.game for task in record.tasks}),
+        "games": run.games,
         "games_in_benchmark": record.games,
         "provider": record.config["model"]["provider"],
         "model": record.config["model"]["name"],
@@ -97,44 +92,7 @@ def run_entry(run: RunResult) -> Json:
         "published": [asdict(figure) for figure in published],
         "departures": list(benchmark.departures) if published else [],
     }
-    return entry | {"notes": notes(run, entry), "episodes": [episode_entry(episode) for episode in episodes]}
-
-
-def notes(run: RunResult, entry: Json) -> list[str]:
-    """What a reader must know before quoting the score."""
-    found = [PLAYERS[entry["provider"]]] if entry["provider"] in PLAYERS else []
-    if entry["games"] < entry["games_in_benchmark"]:
-        found.append(f"A subset: {entry['games']} of {entry['games_in_benchmark']} games.")
-    if not run.complete:
-        found.append(f"Incomplete: {entry['missing']} of {count(len(run.episodes), 'episode')} missing.")
-    if unscored := [task for task, repeats in run.by_task().items() if run.task_score(repeats) is None]:
-        found.append(f"No {entry['metric']}: there is no baseline for each level of {', '.join(unscored[:8])}.")
-    elif run.complete and entry["interval"] is None:
-        found.append(f"Too few games for an interval, which needs {MIN_GAMES}.")
-    if entry["provider"] == "replay" and (refused := [e for e in run.episodes if e.totals.mistakes]):
-        listed = ", ".join(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused[:8])
-        found.append(f"Some of the trace's entries were refused as invalid: {listed}.")
-    if not entry["first_encounter"]:
-        found.append("Not a first encounter: each game started from its guide in an earlier run.")
-    if redone := [episode for episode in run.episodes if episode.redone]:
-        names, usd = ", ".join(episode.folder.name for episode in redone), sum(e.redone_usd for e in redone)
-        found.append(
-            f"Redone: {names}. The {count(entry['redone'], 'earlier attempt')} cost ${usd:,.2f}, counted here."
-        )
-    if suspect := [episode.folder.name for episode in run.episodes if episode.totals.suspect]:
-        found.append(f"The server seemed to be dropping images or history during: {', '.join(suspect)}.")
-    if overflows := sum(episode.totals.overflows for episode in run.episodes):
-        found.append(f"The server found {count(overflows, 'request')} too large, so some contexts ended early.")
-    if entry["usd_estimated"]:
-        found.append(f"${entry['usd_estimated']:,.2f} of the cost is an estimate, for calls that reported no usage.")
-    limit = run.record.config["limits"]["actions"]
-    if limit not in (None, run.benchmark.actions):
-        found.append(
-            f"Limited to {count(limit, 'action')} an episode; the benchmark's limit is {run.benchmark.actions:,}."
-        )
-    if entry["clock"]:
-        found.append(f"Played on the {entry['clock']} clock.")
-    return found
+    return entry | {"notes": notes(run), "episodes": [episode_entry(episode) for episode in episodes]}
 
 
 def score_runs(runs: Sequence[RunResult], problems: Sequence[str] = ()) -> Json:

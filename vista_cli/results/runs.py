@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -30,6 +30,8 @@ class RunRecord:
     config: Json
     versions: dict[str, str]
     games: int  # in the whole benchmark
+    left_out: int = 0  # tasks of its games that it does not play
+    changed: Json = field(default_factory=dict)  # the agent's settings and limits that are not its preset's
     repeats: int
     tasks: list[Task]
     inputs: dict[str, dict[str, str]]  # by task, digests of what else its score depends on

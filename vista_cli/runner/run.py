@@ -4,6 +4,7 @@ import asyncio
 import signal
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import combinations
 
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
@@ -28,6 +29,9 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
     config = plan.config
     for arm in plan.arms.values():
         check_model(arm.model, config.limits.usd)
+    for (one, first), (other, second) in combinations(plan.arms.items(), 2):
+        if first == second:
+            tell(f"Warning: the arms {one} and {other} have the same settings.")
     play = run_here
     if config.executor == "ray":
         from vista_cli.runner.cluster import run_on_cluster
@@ -41,6 +45,8 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
             waiting = list(unfinished(plan, control))
             if waiting:  # so that a killed command leaves no score that claims to be complete
                 save_scores(plan.folder)
+            else:
+                tell("This run is already finished, so nothing is played. For a new one, use --set name=...")
             async with display(control):
                 work = asyncio.create_task(play(waiting, shared, control, versions))
                 with interruptible(work, control), suppress(asyncio.CancelledError):
@@ -89,7 +95,10 @@ def interruptible(work: asyncio.Task[None], control: Control) -> Iterator[None]:
         loop.call_later(GRACE_SECONDS if signals == 1 else 0, work.cancel)
 
     handler: Callable[..., object] = lambda *_: loop.call_soon_threadsafe(interrupt)  # noqa: E731
-    previous = {number: signal.signal(number, handler) for number in (signal.SIGINT, signal.SIGTERM)}
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # `nohup` ignores it
+        numbers.append(signal.SIGHUP)
+    previous = {number: signal.signal(number, handler) for number in numbers}
     try:
         yield
     finally:

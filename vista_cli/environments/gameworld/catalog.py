@@ -58,8 +58,9 @@ def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
             )
         )
     games = {path.parent.name for path in task_files.values()}
+    left_out = sum(path.parent.name in versions for path in task_files.values()) - len(tasks)
     upstream = all(genre_of(game) in GENRES for game in games)
-    return Catalog(tasks, max(len(games), sum(map(len, GENRES.values())) if upstream else 0))
+    return Catalog(tasks, max(len(games), sum(map(len, GENRES.values())) if upstream else 0), left_out)
 
 
 def game_version(path: Path, folder: Path) -> str:
