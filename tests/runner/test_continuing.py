@@ -4,7 +4,6 @@ import os
 import random
 import shutil
 import signal
-import threading
 from pathlib import Path
 
 import pytest
@@ -79,22 +78,15 @@ def test_the_keyless_players_continue_exactly(player):
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 @pytest.mark.parametrize("signals", [1, 2])
 def test_an_interrupt_lets_the_call_in_flight_finish_and_a_second_drops_it(signals):
-    arrived, release = threading.Event(), threading.Event()
-
-    def player(view):
-        if view.status["turn"] == 3:
-            arrived.set()
-            release.wait(60)
-        return play("ACTION5")
-
+    player = players.Held(turn=3)
     with FakeApi(player) as api:
         with spawn("run", "--config", write_config(**SHORT, model=api.model("anthropic"))) as child:
-            assert arrived.wait(60)
+            assert player.arrived.wait(60)
             child.send_signal(signal.SIGINT)
             assert "Stopping" in child.stderr.readline()
-            release.set() if signals == 1 else child.send_signal(signal.SIGINT)
+            player.release.set() if signals == 1 else child.send_signal(signal.SIGINT)
             assert "Traceback" not in child.communicate()[1] and child.returncode == 130
-        release.set()
+        player.release.set()
         entry = scores()
         assert (entry["ends"], entry["actions"], entry["usd_estimated"] > 0) == (
             {"interrupted": 1},
@@ -138,6 +130,14 @@ def test_a_log_that_cannot_grow_stops_the_run_in_the_middle_of_a_line():
     assert played("results/run") == played("results/calm")
 
 
+def test_no_call_is_paid_for_that_the_disk_could_not_hold(monkeypatch):
+    nearly_full = shutil.disk_usage(".")._replace(free=100_000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: nearly_full)
+    with FakeApi(players.chaotic) as api:
+        assert "disk is too full" in run(**SHORT, model=api.model("anthropic"), status=3).err
+    assert api.views == []
+
+
 def test_lost_files_are_drawn_again_or_lead_to_a_fresh_context():
     with FakeApi(lambda _: play("ACTION5")) as api:
         run(**SHORT, model=api.model("anthropic"))
@@ -179,20 +179,14 @@ def test_a_damaged_log_is_kept_and_does_not_stop_the_others():
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
 def test_a_lost_terminal_loses_no_paid_call():
-    arrived, release = threading.Event(), threading.Event()
-
-    def player(_):
-        arrived.set()
-        release.wait(60)
-        return play("ACTION5")
-
+    player = players.Held()
     with FakeApi(player) as api, spawn("run", "--config", write_config(**SHORT, model=api.model("openai"))) as child:
-        assert arrived.wait(60)
+        assert player.arrived.wait(60)
         child.stdout.close()
         child.send_signal(signal.SIGHUP)
         assert "Stopping" in child.stderr.readline()
         child.stderr.close()
-        release.set()
+        player.release.set()
         assert child.wait() == 130
     (saved,) = json.loads(Path("results/run/scores.json").read_bytes())["runs"]
     assert (saved["ends"], saved["actions"], saved["usd_estimated"]) == ({"interrupted": 1}, 1, 0)

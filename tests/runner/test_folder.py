@@ -1,11 +1,11 @@
 """What may and may not change between two commands on one run."""
 
 import json
-import threading
 from pathlib import Path
 
 import pytest
 
+from tests.support import players
 from tests.support.commands import replaying, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import play
@@ -56,20 +56,14 @@ def test_another_model_prompt_or_trace_is_refused(monkeypatch):
 
 
 def test_two_processes_cannot_write_one_run():
-    arrived, release = threading.Event(), threading.Event()
-
-    def player(_):
-        arrived.set()
-        release.wait(60)
-        return play("ACTION5")
-
+    player = players.Held()
     with FakeApi(player) as api, spawn("run", "--config", write_config(**SHORT, model=api.model("openai"))) as child:
-        assert arrived.wait(60)
+        assert player.arrived.wait(60)
         try:
             assert "Another process" in vista("run", "--config", "run.yaml", status=2).err
             assert scores()["ends"] == {"running": 1}
         finally:
-            release.set()
+            player.release.set()
         child.communicate()
     assert child.returncode == 0 and scores()["model_calls"] == 12
 

@@ -2,6 +2,7 @@
 
 import io
 import random
+import threading
 
 from PIL import Image
 
@@ -105,3 +106,16 @@ def chaotic(view):
     if "actions" in tools["play"]["properties"]:
         return call("play", actions=rng.choices(moves, k=rng.randint(1, 5)))
     return Answer([("play", rng.choice(moves)), ("read_working", {})][: rng.randint(1, 2)], "Trying this.")
+
+
+class Held:
+    """Plays ACTION5, but at one turn keeps its answer until the test releases it."""
+
+    def __init__(self, turn=0):
+        self.turn, self.arrived, self.release = turn, threading.Event(), threading.Event()
+
+    def __call__(self, view):
+        if view.status["turn"] == self.turn:
+            self.arrived.set()
+            self.release.wait(60)
+        return play("ACTION5")

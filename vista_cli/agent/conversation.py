@@ -1,7 +1,7 @@
 """One role's conversation. It only follows the log, so a continued run rebuilds exactly what was there."""
 
 from vista_cli.agent.sizes import Size, size_of, size_of_reply
-from vista_cli.harness.notes import CHECKPOINT
+from vista_cli.harness.tools import CHECKPOINT, PLAY
 from vista_cli.models.base import ModelTurn, Turn, UserTurn
 from vista_cli.results.events import Call, Context, Event, Failure, Part, Reply, Result, Say, Step
 
@@ -43,7 +43,7 @@ class Conversation:
             case Result():
                 self.unanswered.pop(0)
                 self.saved |= self.closing is not None and event.call.tool == CHECKPOINT and not event.error
-                self.crowded |= event.withheld and (event.call.tool == "play" or self._half_full())
+                self.crowded |= event.withheld and (event.call.tool == PLAY or self._half_full())
                 self._extend((event,), ())
             case Say():
                 self.behind &= event.reason != "turn"

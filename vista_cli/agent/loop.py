@@ -11,9 +11,7 @@ from vista_cli.agent.streaks import MAX_SPOILED, Streaks
 from vista_cli.config.schema import Config
 from vista_cli.errors import Halt
 from vista_cli.harness.harness import Harness
-from vista_cli.harness.notes import CHECKPOINT
-from vista_cli.harness.playing import PLAY
-from vista_cli.harness.tools import compact
+from vista_cli.harness.tools import CHECKPOINT, PLAY, compact
 from vista_cli.models.base import ModelTurn, OutOfMoves, Request, UserTurn
 from vista_cli.results.events import Call, FinalEnd, Part, Result, Say
 from vista_cli.results.log import EventLog

@@ -1,5 +1,6 @@
 """Runs of replies that get nowhere."""
 
+from vista_cli.harness.tools import PLAY
 from vista_cli.results.events import Event, Reply, Result, Step, Stop
 
 MAX_IDLE = 100
@@ -24,7 +25,7 @@ class Streaks:
             case Reply():
                 self.spoiled += 1
             case Result():
-                self.plays += event.call.tool == "play"
+                self.plays += event.call.tool == PLAY
             case Stop(end="error"):
                 self.spoiled = 0  # the user has seen the error and asks for another try
 

@@ -8,11 +8,11 @@ from vista_cli.harness.history import History
 from vista_cli.harness.looking import Looking
 from vista_cli.harness.memory import Memory
 from vista_cli.harness.notes import Notes
-from vista_cli.harness.playing import PLAY, Playing
+from vista_cli.harness.playing import Playing
 from vista_cli.harness.scanning import Decoded
 from vista_cli.harness.search import Search
 from vista_cli.harness.table import Table
-from vista_cli.harness.tools import Mistake, Tool, describe, read_arguments, validate
+from vista_cli.harness.tools import PLAY, Mistake, Tool, describe, read_arguments, validate
 from vista_cli.results.events import Call, FinalEnd, Part, Result
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import Pictures

@@ -7,12 +7,11 @@ from pydantic import Field
 
 from vista_cli.environments.base import Arguments
 from vista_cli.files import write_atomic
-from vista_cli.harness.tools import Mistake, NoArguments, Tool
+from vista_cli.harness.tools import CHECKPOINT, Mistake, NoArguments, Tool
 from vista_cli.results.events import Event, Note, NoteName, Part, Step
 from vista_cli.results.log import EventLog
 from vista_cli.results.runs import note_path
 
-CHECKPOINT = "save_checkpoint"
 LIMITS: dict[NoteName, int] = {"guide": 64 << 10, "working": 16 << 10}
 PURPOSES: dict[NoteName, str] = {
     "guide": "what holds across levels",

@@ -12,11 +12,10 @@ from vista_cli.harness.notes import Notes
 from vista_cli.harness.regions import changed_regions
 from vista_cli.harness.screen import evenly_spaced, shown_box
 from vista_cli.harness.table import Table
-from vista_cli.harness.tools import Mistake, compact, describe, read_arguments, validate
+from vista_cli.harness.tools import PLAY, Mistake, compact, describe, read_arguments, validate
 from vista_cli.results.events import Call, Event, Part, Result, Say, Step
 from vista_cli.results.log import EventLog
 
-PLAY = "play"
 SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which is all that you carry forward."}
 SUMMARY_REGIONS = 4
 

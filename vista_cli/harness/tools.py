@@ -13,6 +13,8 @@ from vista_cli.environments.base import Arguments
 from vista_cli.errors import explain
 from vista_cli.results.events import Part
 
+PLAY = "play"
+CHECKPOINT = "save_checkpoint"
 MAX_ARGUMENT_CHARS = 1 << 19
 
 

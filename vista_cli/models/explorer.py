@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass, field
 
 from vista_cli.data import Json
+from vista_cli.harness.tools import PLAY
 from vista_cli.models.base import ModelTurn, Request, Turn, UserTurn
 from vista_cli.models.keyless import Keyless
 from vista_cli.models.moves import candidate_moves
@@ -69,7 +70,7 @@ class Explorer(Keyless):
         move = None
         for turn in request.turns[known.read :]:
             if isinstance(turn, ModelTurn):
-                move = next((call.arguments for call in turn.calls if call.tool == "play"), None)
+                move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
                 continue
             sight = sight_in(turn) or known.here
             if sight and known.here and move:

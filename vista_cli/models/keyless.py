@@ -4,10 +4,9 @@ import json
 from abc import abstractmethod
 
 from vista_cli.data import Json
+from vista_cli.harness.tools import CHECKPOINT, PLAY
 from vista_cli.models.base import Model, Request, UserTurn
 from vista_cli.results.events import Call, Reply
-
-CHECKPOINT = "save_checkpoint"
 
 
 class Keyless(Model):
@@ -21,4 +20,4 @@ class Keyless(Model):
         name = f"call-{request.plays}-{len(request.turns)}"
         if last.parts and isinstance(last.parts[-1], str) and CHECKPOINT in last.parts[-1]:
             return Reply(calls=(Call(name, CHECKPOINT, '{"working": ""}'),))
-        return Reply(calls=(Call(name, "play", json.dumps(self.choose(request))),))
+        return Reply(calls=(Call(name, PLAY, json.dumps(self.choose(request))),))

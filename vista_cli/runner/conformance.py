@@ -13,6 +13,7 @@ from vista_cli.environments.frame import Frame
 from vista_cli.environments.shared import Shared
 from vista_cli.harness.harness import Harness
 from vista_cli.harness.table import Diverged
+from vista_cli.harness.tools import PLAY
 from vista_cli.models.moves import candidate_moves
 from vista_cli.results.events import Call, Start
 from vista_cli.results.log import EventLog
@@ -59,7 +60,7 @@ class Trial:
             for number in range(4 * self.options.actions):
                 if not harness.end:
                     move = json.dumps(rng.choice(self.moves(number)))
-                    self.log.append(await harness.call(harness.role, Call(str(number), "play", move)))
+                    self.log.append(await harness.call(harness.role, Call(str(number), PLAY, move)))
             return self.judge()
         finally:
             self.log.close()

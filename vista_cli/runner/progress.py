@@ -1,10 +1,15 @@
 """One episode's line to the run's control: it passes on charges and progress, and brings back the order to stop."""
 
+import shutil
+
 from vista_cli.config.plan import EpisodeSpec
+from vista_cli.errors import Halt
 from vista_cli.results.events import Event, Failure, Reply, Step, Totals
 from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally
 from vista_cli.runner.control import Control, Progress
+
+SPARE_BYTES = 4 << 20
 
 
 def progress_of(spec: EpisodeSpec, state: str, totals: Totals, levels: tuple[int, int], note: str = "") -> Progress:
@@ -54,6 +59,8 @@ class Reporter:
         return self._control.answered
 
     async def admit(self, paid: bool) -> None:
+        if paid and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
+            raise Halt("paused", "the disk is too full to be sure of saving a paid reply", whole_run=True)
         await self._control.admit(paid or self._tally.totals.usd > 0)  # a router can bill for a model with no price
 
     async def wait(self, seconds: float, why: str) -> None:
