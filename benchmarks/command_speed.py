@@ -3,17 +3,30 @@
 uv run python benchmarks/command_speed.py
 """
 
+import asyncio
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from common import settings, timed
+from common import VISTA, settings, timed
+from mcp import Client, StdioServerParameters
 
 
 def show(label, *arguments, repeats=5):
     print(f"{label:44} {timed(*arguments, repeats=repeats):6.2f} s", flush=True)
+
+
+async def through_mcp(out):
+    began = time.perf_counter()
+    async with Client(StdioServerParameters(command=str(VISTA), args=["mcp", "--out", str(out)])) as client:
+        await client.call_tool("observe", {})
+        ready = time.perf_counter()
+        for _ in range(200):
+            await client.call_tool("play", {"action": "ACTION1"})
+        print(f"{'mcp, to the first frame':44} {ready - began:6.2f} s")
+        print(f"{'mcp, an action over stdio':44} {(time.perf_counter() - ready) / 200 * 1e3:6.2f} ms")
 
 
 if __name__ == "__main__":
@@ -25,6 +38,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         show("run, demo", "run", "--out", Path(scratch, "small"), repeats=1)
         show("score, demo", "score", Path(scratch, "small"))
+        asyncio.run(through_mcp(Path(scratch, "mcp")))
         out = Path(scratch, "large")
         run = [
             "run",

@@ -75,7 +75,7 @@ def plain(url, episodes):
             {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": s}} for s in sources
         ]
         times = []
-        async with anthropic.AsyncAnthropic(api_key="dummy", base_url=url) as client:
+        async with anthropic.AsyncAnthropic(api_key="dummy", base_url=url, timeout=600) as client:
             for _ in range(ROUNDS + 2):
                 messages = [{"role": "user", "content": content}]
                 async with client.messages.stream(model="model", max_tokens=100, messages=messages) as stream:
