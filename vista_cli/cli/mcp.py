@@ -18,20 +18,20 @@ def mcp(
 ) -> None:
     """Serve one episode's tools to an MCP client. The same command again continues it."""
     import asyncio
-    import socket
 
     from vista_cli.config.load import load_config
     from vista_cli.config.plan import make_plan
+    from vista_cli.listening import HOST, listen
     from vista_cli.results.log import read_summary
     from vista_cli.runner.mcp_server import serve_http, serve_stdio
     from vista_cli.runner.outside import open_session, played_outside
 
     plan = make_plan(played_outside(load_config(config, overrides or ())), out)
-    listener = None if port is None else socket.create_server(("127.0.0.1", port))
+    listener = None if port is None else listen(port)
 
     async def serve() -> bool:
         async with open_session(plan, episode, redo or []) as session:
-            where = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp" if listener else "standard input and output"
+            where = f"http://{HOST}:{listener.getsockname()[1]}/mcp" if listener else "standard input and output"
             tell(f"Serving {session.episode.spec.name} on {where}")
             await (serve_http(session, listener) if listener else serve_stdio(session))
         tell(f"Results are in {plan.folder}")

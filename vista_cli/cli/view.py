@@ -40,7 +40,8 @@ def show(root: Path, port: int, browse: bool) -> None:
     import threading
     import webbrowser
 
-    from vista_cli.report.viewer.server import HOST, Site, listen, serve
+    from vista_cli.listening import HOST, listen
+    from vista_cli.report.viewer.server import Site, serve
 
     site = Site(root)
     with listen(port) as listener:

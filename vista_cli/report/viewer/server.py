@@ -17,6 +17,7 @@ from starlette.routing import Route
 
 from vista_cli.errors import UserError
 from vista_cli.files import digest
+from vista_cli.listening import HOST
 from vista_cli.report.viewer.confined import read_picture
 from vista_cli.report.viewer.excerpts import read_excerpt
 from vista_cli.report.viewer.overview import Overview
@@ -24,7 +25,6 @@ from vista_cli.report.viewer.site import INDEX, as_script, page_files
 from vista_cli.results.log import LOG
 from vista_cli.results.runs import RECORD, walk
 
-HOST = "127.0.0.1"
 MAX_OFFSET = 1 << 50
 TYPES = {
     ".html": "text/html",
@@ -100,16 +100,6 @@ class Site:
 
     def _picture(self, request: Request) -> Response:
         return respond(request, read_picture(self._episode(request), request.path_params["name"]))
-
-
-def listen(port: int) -> socket.socket:
-    try:
-        listener = socket.create_server((HOST, port))
-    except OSError as error:
-        raise UserError(f"--port {port}: {os.strerror(error.errno or 0)}. Leave it out to take a free one.") from None
-    # asyncio leaves this off for a socket that it did not make, and each picture would wait 40 ms for an ACK.
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener
 
 
 def serve(site: Site, listener: socket.socket) -> None:

@@ -1,0 +1,18 @@
+"""The loopback socket that the viewer and the MCP server listen on."""
+
+import os
+import socket
+
+from vista_cli.errors import UserError
+
+HOST = "127.0.0.1"
+
+
+def listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((HOST, port))
+    except OSError as error:
+        raise UserError(f"--port {port}: {os.strerror(error.errno or 0)}. Use --port 0 to take a free one.") from None
+    # asyncio leaves this off for a socket that it did not make, and each answer would wait 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
