@@ -9,6 +9,7 @@ from vista_cli.agent.conversation import Conversation
 from vista_cli.agent.sizes import limit_of, size_of
 from vista_cli.agent.streaks import MAX_SPOILED, Streaks
 from vista_cli.config.schema import Config
+from vista_cli.data import Json
 from vista_cli.errors import Halt
 from vista_cli.harness.harness import Harness
 from vista_cli.harness.tools import CHECKPOINT, PLAY, compact
@@ -18,13 +19,15 @@ from vista_cli.results.log import EventLog
 
 
 class Agent:
-    def __init__(self, harness: Harness, log: EventLog, config: Config) -> None:
+    def __init__(
+        self, harness: Harness, log: EventLog, config: Config, systems: list[str], tools: list[list[Json]]
+    ) -> None:
+        """`systems` and `tools` are by role, and are the ones that the log records."""
         self.harness, self.log, self.config = harness, log, config
-        self.systems = [prompts.system_prompt(role, config.agent) for role in harness.roles]
-        self.tools = [harness.tools(role) for role in range(len(harness.roles))]
+        self.systems, self.tools = systems, tools
         self.talks = [
-            Conversation(role, size_of([system, compact(tools)]), limit_of(config), config.agent.reasoning)
-            for role, (system, tools) in enumerate(zip(self.systems, self.tools, strict=True))
+            Conversation(role, size_of([system, compact(offered)]), limit_of(config), config.agent.reasoning)
+            for role, (system, offered) in enumerate(zip(systems, tools, strict=True))
         ]
         self.streaks = Streaks()
         log.follow(self.streaks.apply)

@@ -9,7 +9,7 @@ from pathlib import Path
 from statistics import fmean
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from vista_cli.data import Json
 from vista_cli.errors import UserError, suggest
@@ -17,6 +17,9 @@ from vista_cli.errors import UserError, suggest
 if TYPE_CHECKING:
     from vista_cli.environments.frame import Frame
     from vista_cli.environments.shared import Shared
+
+# For an argument whose values are upper-case names.
+AnyCase = BeforeValidator(lambda name: name.strip().upper() if isinstance(name, str) else name)
 
 
 class InvalidAction(Exception):

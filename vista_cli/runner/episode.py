@@ -108,7 +108,7 @@ async def run_episode(spec: EpisodeSpec, shared: Shared, control: Control, versi
     episode = model = None
     try:
         episode = Episode(spec, shared)
-        agent = Agent(episode.harness, episode.log, spec.config)
+        agent = Agent(episode.harness, episode.log, spec.config, episode.instructions, episode.tools)
         model = make_model(spec)
         await episode.open(versions)
         reporter.follow(episode.log, episode.tally)

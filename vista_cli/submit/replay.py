@@ -3,7 +3,7 @@
 import numpy as np
 
 from vista_cli.data import Json
-from vista_cli.environments.arc.game import BLACK, CLICK, PALETTE
+from vista_cli.environments.arc.game import CLICK, board
 from vista_cli.environments.frame import Frame
 from vista_cli.files import digest
 from vista_cli.results.events import Step
@@ -46,8 +46,8 @@ def same_board(turn: Turn, step: Step, pictures: Pictures) -> bool:
         cells = np.array(turn.frame[-1])
     except ValueError:  # ragged rows
         return False
-    board = Frame.from_cells(np.where((cells < 0) | (cells > 15), BLACK, cells).astype(np.uint8), PALETTE)
-    if digest(board.png) == step.frames[-1]:
+    theirs = board(cells)
+    if digest(theirs.png) == step.frames[-1]:
         return True
     path = frame_path(step.turn, len(step.frames) - 1)  # another version of the encoder may have written it
-    return pictures.intact(path, step.frames[-1]) and board.same_pixels(Frame.from_png(pictures.read(path)))
+    return pictures.intact(path, step.frames[-1]) and theirs.same_pixels(Frame.from_png(pictures.read(path)))

@@ -8,10 +8,20 @@ from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from pydantic import BeforeValidator, Field
+from pydantic import Field
 
 from vista_cli.environments.arc.scoring import baselines_of
-from vista_cli.environments.base import Arguments, Game, GameError, InvalidAction, Observation, Options, Role, Task
+from vista_cli.environments.base import (
+    AnyCase,
+    Arguments,
+    Game,
+    GameError,
+    InvalidAction,
+    Observation,
+    Options,
+    Role,
+    Task,
+)
 from vista_cli.environments.frame import Frame
 
 if TYPE_CHECKING:
@@ -29,7 +39,7 @@ RECENT_FRAMES = 512
 class Action(Arguments):
     action: Annotated[
         Literal["RESET", "ACTION1", "ACTION2", "ACTION3", "ACTION4", "ACTION5", "ACTION6", "ACTION7"],
-        BeforeValidator(lambda name: name.strip().upper() if isinstance(name, str) else name),
+        AnyCase,
     ]
     x: int | None = Field(default=None, description="ACTION6 only: from the left edge.")
     y: int | None = Field(default=None, description="ACTION6 only: from the top edge.")
@@ -43,6 +53,11 @@ PLAYER = Role(
     "interacts, ACTION6 clicks at x, y, and ACTION7 undoes. RESET starts the current level again and counts as an "
     "action.",
 )
+
+
+def board(cells: Any) -> Frame:
+    """A grid of the engine's colour numbers as a frame. Numbers outside the palette are drawn black."""
+    return Frame.from_cells(np.where((cells < 0) | (cells > 15), BLACK, cells), PALETTE)
 
 
 @cache
@@ -134,5 +149,5 @@ class GridGame(Game):
         if key not in self._recent:
             if len(self._recent) >= RECENT_FRAMES:
                 self._recent.clear()
-            self._recent[key] = Frame.from_cells(np.where((cells < 0) | (cells > 15), BLACK, cells), PALETTE)
+            self._recent[key] = board(cells)
         return self._recent[key]

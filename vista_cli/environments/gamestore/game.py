@@ -4,10 +4,10 @@ import base64
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 from vista_cli.data import Json
-from vista_cli.environments.base import Arguments, GameError, Observation, Options, Role, Task
+from vista_cli.environments.base import AnyCase, Arguments, GameError, Observation, Options, Role, Task
 from vista_cli.environments.browser.game import BrowserGame
 from vista_cli.environments.browser.tab import Site
 from vista_cli.environments.frame import Frame
@@ -24,7 +24,7 @@ Input = Annotated[
         "HOLD_UP", "HOLD_DOWN", "HOLD_LEFT", "HOLD_RIGHT", "HOLD_SPACE", "HOLD_Z", "HOLD_SHIFT",
         "HOLD_W", "HOLD_A", "HOLD_S", "HOLD_D",
     ],
-    BeforeValidator(lambda name: name.strip().upper() if isinstance(name, str) else name),
+    AnyCase,
 ]
 # fmt: on
 Segment = Annotated[list[Input], Field(min_length=1)]
