@@ -45,6 +45,7 @@ class Task:
     version: str  # changes whenever the game or its goal does
     actions: int | None = None  # this task's own default limit
     info: Json = field(default_factory=dict)  # what scoring needs; never shown to the player
+    former_versions: tuple[str, ...] = ()  # what earlier releases called this very game, so that their runs continue
 
 
 @dataclass(frozen=True, slots=True)
@@ -175,6 +176,14 @@ class Benchmark(ABC):
 
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
         """Other people's figures, if `tasks` is the set that they played."""
+        return ()
+
+    def baseline_of(self, tasks: Sequence[Task]) -> str:
+        """`baseline`, for a benchmark where it depends on the tasks."""
+        return self.baseline
+
+    def cautions(self, tasks: Sequence[Task]) -> Sequence[str]:
+        """Sentences about these tasks that a reader of their score must know."""
         return ()
 
     def fetch(self, folder: Path) -> None:

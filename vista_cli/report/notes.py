@@ -27,6 +27,7 @@ def scope(run: RunResult) -> Iterator[str]:
         yield f"A subset: {games} of {record.games} games."
     if record.left_out:
         yield f"A subset: {len(record.tasks)} of the {len(record.tasks) + record.left_out} tasks of its games."
+    yield from run.benchmark.cautions(record.tasks)
 
 
 def standing(run: RunResult) -> Iterator[str]:

@@ -78,7 +78,7 @@ def run_entry(run: RunResult) -> Json:
         "first_encounter": record.config["agent"]["guides"] is None,
         "versions": record.versions,
         "actions": sum(episode.totals.actions for episode in episodes),
-        "baseline": benchmark.baseline if all(baselines) else None,
+        "baseline": benchmark.baseline_of(record.tasks) if all(baselines) else None,
         "baseline_actions": sum(sum(levels or ()) for levels in baselines) if all(baselines) else None,
         "model_calls": sum(episode.totals.model_calls for episode in episodes),
         "tokens": tokens(usage),
