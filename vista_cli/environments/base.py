@@ -66,6 +66,7 @@ class Options:
     level_cutoff: float | None = None
     clock: Literal["virtual", "real"] = "virtual"
     browser: str | None = None
+    step_seconds: float = 60  # how long a grid game may take over one action
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
