@@ -43,3 +43,8 @@ def arc_assets():
     if not os.environ.get("VISTA_TEST_ARC"):
         pytest.skip("set VISTA_TEST_ARC to an environment_files folder to test on the real games")
     return Path(os.environ["VISTA_TEST_ARC"])
+
+
+@pytest.fixture
+def short_waits(monkeypatch):
+    monkeypatch.setattr("vista_cli.agent.retries.FIRST_WAIT", 0.002)

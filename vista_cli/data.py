@@ -20,3 +20,24 @@ def differing_keys(one: Json, other: Json, prefix: str = "") -> dict[str, tuple[
         elif first != second:
             found[f"{prefix}{key}"] = (first, second)
     return found
+
+
+def flatten(config: Json) -> Json:
+    """A config's values by dotted key, such as `agent.frames`. A value within a section stays whole."""
+    values: Json = {}
+    for name, value in config.items():
+        if isinstance(value, dict):
+            values |= {f"{name}.{key}": inner for key, inner in value.items()}
+        else:
+            values[name] = value
+    return values
+
+
+def nest(values: Json) -> Json:
+    """The reverse of `flatten`."""
+    config: Json = {}
+    for dotted, value in values.items():
+        section, _, key = dotted.rpartition(".")
+        holder = config.setdefault(section, {}) if section else config
+        holder[key] = value
+    return config

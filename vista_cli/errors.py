@@ -13,13 +13,25 @@ class UserError(Exception):
 
 
 class Halt(Exception):
-    """An episode stops without a result. `suspect` says that what it has played so far may not be trusted."""
+    """An episode stops without a result."""
 
     def __init__(
-        self, end: Literal["interrupted", "paused", "error"], cause: str, whole_run: bool = False, suspect: bool = False
+        self,
+        end: Literal["interrupted", "paused", "error"],
+        cause: str,
+        *,
+        whole_run: bool = False,
+        suspect: bool = False,
+        miswired: bool = False,
+        unanswered: bool = False,
+        traceback: str = "",
     ) -> None:
-        super().__init__(end, cause, whole_run, suspect)
-        self.end, self.cause, self.whole_run, self.suspect = end, cause, whole_run, suspect
+        super().__init__(end, cause)
+        self.end, self.cause, self.whole_run = end, cause, whole_run
+        self.suspect = suspect  # what it has played so far may not be trusted
+        self.miswired = miswired  # replies came, and none became an action
+        self.unanswered = unanswered  # it gave up on the model's server
+        self.traceback = traceback
 
     def __str__(self) -> str:
         return self.cause

@@ -1,6 +1,7 @@
 """The loopback socket that the viewer and the MCP server listen on."""
 
 import os
+import secrets
 import socket
 
 from vista_cli.errors import UserError
@@ -16,3 +17,12 @@ def listen(port: int) -> socket.socket:
     # asyncio leaves this off for a socket that it did not make, and each answer would wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def secret_path() -> str:
+    """Every user of the machine can reach a loopback port, so only its address admits one."""
+    return f"/{secrets.token_urlsafe(18)}"
+
+
+def address_of(listener: socket.socket, path: str) -> str:
+    return f"http://{HOST}:{listener.getsockname()[1]}{path}"

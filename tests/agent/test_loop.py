@@ -24,10 +24,11 @@ def test_several_plays_in_one_reply_play_nothing_and_every_call_is_answered():
 
 
 @pytest.mark.parametrize(("answer", "calls"), [(Answer(text="I wonder."), 10), (call("read_guide"), 100)])
-def test_a_model_that_never_acts_stalls(answer, calls):
-    with FakeApi(lambda _: answer) as api:
+def test_a_model_that_stops_acting_stalls_and_the_scores_name_it(answer, calls):
+    with FakeApi(lambda view: play("ACTION5") if view.fresh else answer) as api:
         run(games=["flash"], model=api.model("openai"))
-    assert [(e["end"], e["model_calls"], e["score"]) for e in scores()["episodes"]] == [("stalled", calls, 0)]
+    assert [(e["end"], e["model_calls"], e["score"]) for e in scores()["episodes"]] == [("stalled", calls + 1, 0)]
+    assert any(note.startswith("Stalled") and note.endswith(": flash.") for note in scores()["notes"])
 
 
 def test_the_time_limit_ends_an_episode():

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import re
 from pathlib import Path
@@ -250,3 +251,46 @@ def test_a_refused_entry_is_disclosed():
 def test_a_bad_trace_is_named_before_anything_is_written(saved, message):
     assert message in replay("bad", saved, status=2).err
     assert not Path("results").exists()
+
+
+LAB = "model: {provider: openai-compatible, name: m, base_url: 'http://lab:1/v1', api_key_env: LAB_KEY}\n"
+VENDOR = "model: {provider: anthropic, api_key_env: LAB_KEY}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "overrides", "key"),
+    [
+        (LAB + "arms: {a: {model: {base_url: 'http://lab:2/v1'}}}", [], None),
+        (LAB + "arms: {a: {model: {base_url: 'http://lab:1/v2'}}}", [], "LAB_KEY"),
+        (LAB + "arms: {a: {model: {base_url: 'http://b', api_key_env: B_KEY}}}", [], "B_KEY"),
+        (LAB + "arms: {a: {model: {base_url: 'http://b'}}}", ["model.api_key_env=NEW_KEY"], None),
+        (LAB + "arms: {a: {}}", ["arms.a.model.base_url=http://b"], None),
+        (LAB + "arms: {a: {model: {api_key_env: OWN_KEY}}}", ["model.base_url=http://b"], None),
+        (LAB + "arms: {a: {model: {api_key_env: OWN_KEY}}}", ["arms.a.model.base_url=http://b"], None),
+        (LAB + "arms: {a: {model: {api_key_env: OWN_KEY}}}", ["model.provider=openai"], None),
+        (LAB, ["model.base_url=http://b"], None),
+        (LAB, ["model.provider=openai"], None),
+        (LAB, ["model.api_key_env=NEW_KEY", "model.provider=openai"], "NEW_KEY"),
+        (LAB, ["model.name=other"], "LAB_KEY"),
+        (VENDOR, ["model.provider=openai"], None),
+        (VENDOR, ["model.base_url=http://gateway"], "LAB_KEY"),
+    ],
+)
+def test_a_key_goes_only_to_the_server_that_it_was_given_for(text, overrides, key):
+    (config,) = load(text, *overrides).values()
+    assert config.model.api_key_env == key
+
+
+@pytest.mark.parametrize("base", [VENDOR, "model: {provider: openai}\n"])
+def test_an_arm_at_another_address_gets_no_vendors_key_unasked(base):
+    with pytest.raises(UserError, match=r"in arm a, .* set model\.api_key_env"):
+        load(base + "arms: {a: {model: {base_url: 'http://b'}}}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+def test_a_dotenv_file_is_read_however_it_was_saved(encoding, monkeypatch):
+    monkeypatch.setenv("SAVED_KEY", "")
+    monkeypatch.delenv("SAVED_KEY")
+    Path(".env").write_bytes("# clé\r\nSAVED_KEY=abc\r\n".encode(encoding))
+    run(games=["maze"], limits={"actions": 1})
+    assert os.environ["SAVED_KEY"] == "abc"

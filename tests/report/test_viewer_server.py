@@ -8,7 +8,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.commands import events, replaying, run, vista
+from tests.support.commands import events, replaying, run, spawn, vista
+from tests.support.ray_cluster import until
 from tests.support.viewing import edit_log, get, served, unwrapped
 from vista_cli.report.viewer import excerpts
 from vista_cli.report.viewer.confined import PNG
@@ -114,6 +115,29 @@ def test_only_this_machine_and_this_page_may_ask():
         assert get(address, "/", Host=f"localhost:{place.port}").status == 200
         assert get(address, "/data/overview.js", Host=f"example.test:{place.port}").status == 400
         assert get(address, "/data/overview.js").headers["Cross-Origin-Resource-Policy"] == "same-origin"
+
+
+def test_only_the_printed_address_opens_the_viewer():
+    with served("results") as address, served("results") as other:
+        bare = f"http://{urlsplit(address).netloc}"
+        assert len(urlsplit(address).path) > 20 and urlsplit(address).path != urlsplit(other).path
+        for path in ("/", "/data/overview.js", f"{urlsplit(other).path}data/overview.js"):
+            assert get(bare, path).status == 404
+
+
+def test_the_address_given_to_a_browser_works_once(monkeypatch):
+    Path("browser").write_text('#!/bin/sh\necho "$1" > draft && mv draft opened\n', encoding="utf-8")
+    Path("browser").chmod(0o755)
+    monkeypatch.setenv("BROWSER", str(Path("browser").absolute()))
+    with spawn("view", "results") as server:
+        try:
+            secret = urlsplit(server.stdout.readline().strip()).path
+            until(Path("opened").exists, "the browser")
+            opened = Path("opened").read_text(encoding="utf-8").strip()
+            assert secret.strip("/") not in opened
+            assert get(opened, "").headers["Location"] == secret and get(opened, "").status == 404
+        finally:
+            server.terminate()
 
 
 def test_the_overview_has_the_figures_of_score_and_compare():

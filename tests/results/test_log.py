@@ -6,6 +6,7 @@ import pytest
 from tests.support import players
 from tests.support.commands import run, scores, vista
 from tests.support.fake_api import FakeApi
+from vista_cli.results.events import FORMAT
 from vista_cli.results.log import DamagedLog, read_events
 from vista_cli.results.tally import spent
 
@@ -56,7 +57,7 @@ def test_damage_does_not_hide_what_was_spent(whole):
 
 
 def test_a_newer_format_is_named(whole):
-    LOG.write_bytes(whole.replace(b'"format":1', b'"format":2'))
+    LOG.write_bytes(whole.replace(b'"format":%d' % FORMAT, b'"format":%d' % (FORMAT + 1)))
     with pytest.raises(DamagedLog, match="newer vista"):
         list(read_events(EPISODE))
     assert scores()["score"] is None

@@ -82,7 +82,7 @@ class Gated(FakeApi):
         super().__exit__(*error)
 
     def paid(self, **keys):
-        return self.model("openai-compatible", **{"price": PRICE} | keys)
+        return self.model("openai-compatible", **{"price": PRICE, "max_output_tokens": 50} | keys)
 
     def wait_for(self, calls, command):
         until(lambda: self.holding >= calls or command.poll() is not None, "a call in flight")
@@ -115,7 +115,7 @@ def test_the_cap_is_shared_and_a_local_run_continues(cluster, start):
         call = logged_usd() / len(api.answered)
 
         assert "the spending cap is reached" in err
-        assert call * 12 < 50 <= logged_usd() < 50 + 2 * call  # no episode reaches it alone; two calls were in flight
+        assert call * 12 < 50 <= logged_usd() <= 50 + call  # no episode reaches it alone
         assert shown_usd(err) == pytest.approx(logged_usd(), abs=0.006)
 
         run(model=api.paid(), limits={"usd": None, "actions": 12}, **config)

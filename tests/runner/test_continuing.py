@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import players
 from tests.support.browser_games import needs_browser
-from tests.support.commands import events, frames, replaying, run, scores, spawn, vista, write_config
+from tests.support.commands import cut, events, frames, replaying, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.killing import configs_to_kill, played, survives_kills
 from tests.support.players import play
@@ -18,11 +18,6 @@ from vista_cli.environments.practice.games import Maze
 from vista_cli.results.pictures import Pictures
 
 SHORT = {"games": ["flash"], "limits": {"actions": 12}}
-
-
-def cut(episode, lines, torn=b""):
-    log = Path(episode, "events.jsonl")
-    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:lines]) + torn)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,6 @@ from tests.support.commands import events, frames, run, scores, vista, write_con
 from tests.support.fake_api import FAULTS, KEY, PROVIDERS, FakeApi
 from tests.support.players import call, in_order, play
 from tests.support.protocols import Chat, Refused
-from vista_cli.agent import asking
 from vista_cli.config.schema import ModelConfig
 from vista_cli.models.faults import classify
 from vista_cli.models.prices import pricing_for
@@ -22,9 +21,7 @@ from vista_cli.results.events import Usage
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
 
-@pytest.fixture(autouse=True)
-def short_waits(monkeypatch):
-    monkeypatch.setattr(asking, "FIRST_WAIT", 0.002)
+pytestmark = pytest.mark.usefixtures("short_waits")
 
 
 def report_usage(monkeypatch, usage):
@@ -163,6 +160,7 @@ def test_an_address_that_never_answers_stops_the_run():
         model = {
             "provider": "openai-compatible",
             "name": "x",
+            "price": "free",
             "base_url": f"http://127.0.0.1:{closed.getsockname()[1]}",
         }
         assert "cannot be reached" in run(model=model, status=3).err
@@ -232,7 +230,9 @@ def test_a_proxys_odd_usage_is_priced_at_the_vendors_rate(usage, usd, monkeypatc
     report_usage(monkeypatch, usage)
     with FakeApi(lambda _: play("ACTION5")) as api:
         run(
-            games=["flash"], model=api.model("openai-compatible", name="anthropic/claude-opus-5"), limits={"actions": 1}
+            games=["flash"],
+            model=api.model("openai-compatible", name="anthropic/claude-opus-5", price=None),
+            limits={"actions": 1},
         )
     assert scores()["usd"] == pytest.approx(usd)
 

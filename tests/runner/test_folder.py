@@ -9,7 +9,6 @@ from tests.support import players
 from tests.support.commands import replaying, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import play
-from vista_cli.agent import prompts
 from vista_cli.runner import folder
 
 SHORT = {"games": ["flash"], "limits": {"actions": 12}}
@@ -47,12 +46,10 @@ def test_a_change_of_meaning_is_refused_by_key(change):
     assert {path: path.read_bytes() for path in Path("results").rglob("*.json*")} == before
 
 
-def test_another_model_prompt_or_trace_is_refused(monkeypatch):
+def test_another_model_or_trace_is_refused():
     run(**SHORT, model=replaying(flash=[{"action": "ACTION5"}]))
     assert "model.provider" in run(**SHORT, status=2).err
     assert "the trace of flash" in run(**SHORT, model=replaying(flash=[{"action": "ACTION1"}]), status=2).err
-    monkeypatch.setattr("vista_cli.runner.episode.system_prompt", lambda *given: prompts.system_prompt(*given) + "!")
-    assert "the prompts of flash" in run(**SHORT, model=replaying(flash=[{"action": "ACTION5"}]), status=2).err
 
 
 def test_two_processes_cannot_write_one_run():
@@ -73,10 +70,13 @@ def test_a_finished_run_keeps_what_played_it_and_a_grown_one_names_both_versions
         run(**SHORT, model=first.model("openai"))
         before, version = Path("results/run/run.json").read_bytes(), scores()["versions"]["vista"]
         monkeypatch.setattr(folder, "__version__", "9.9")
-        assert "already finished" in run(**SHORT, model=second.model("openai")).err
+        assert "already finished" in run(**SHORT, model=first.model("openai")).err
+        refused = run(**SHORT, model=second.model("openai"), status=2)
+        assert "another model.base_url" in refused.err and refused.out == ""
         assert Path("results/run/run.json").read_bytes() == before
         run(**SHORT, model=second.model("openai"), repeats=2)
     assert scores()["versions"]["vista"] == f"{version}, 9.9"
+    assert "Played at more than one model.base_url." in scores()["notes"]
 
 
 def test_a_folder_of_the_users_own_is_not_overwritten():

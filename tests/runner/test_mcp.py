@@ -7,12 +7,14 @@ import os
 import signal
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
 from mcp import Client, StdioServerParameters
 
 from tests.support import players
 from tests.support.commands import COMMAND, events, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
+from tests.support.viewing import get
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
 from vista_cli.runner.outside import open_session, played_outside
@@ -58,7 +60,9 @@ def test_the_client_wins_over_stdio():
 def test_the_client_wins_over_http():
     with spawn("mcp", "--config", write_config(games=["flash"]), "--port", 0) as server:
         try:
-            after = asyncio.run(win(server.stderr.readline().split()[-1]))
+            address = server.stderr.readline().split()[-1]
+            assert len(urlsplit(address).path) > 24 and get(f"http://{urlsplit(address).netloc}", "/mcp").status == 404
+            after = asyncio.run(win(address))
             assert "Another process" in vista("mcp", "--config", "run.yaml", status=2).err
         finally:
             server.send_signal(signal.SIGTERM)

@@ -77,3 +77,9 @@ def events(episode, kind=None):
 
 def frames(episode):
     return {path.name: path.read_bytes() for path in sorted(Path(episode, "frames").iterdir())}
+
+
+def cut(episode, lines, torn=b""):
+    """Leave a log its first lines, as a crash would."""
+    log = Path(episode, "events.jsonl")
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:lines]) + torn)

@@ -23,6 +23,7 @@ from tests.support.protocols import PROTOCOLS, Chat, Refused, require
 KEY = "sk-dummy-0123456789abcdef"
 PROVIDERS = ("anthropic", "openai", "openai-compatible")
 FAULTS = ("429", "529", "500", "drop", "silence", "stream_error", "early_end", "broken_stream")
+PING = {"type": "ping"}
 LIFETIMES = {"5m": 300, "30m": 1800, "1h": 3600}
 CACHE_MINIMUM = 1024
 
@@ -74,7 +75,7 @@ class FakeApi(ThreadingHTTPServer):
     keeps_requests = True
 
     def __init__(self, player, fault=lambda view: None, **settings):
-        """`fault` gives None, one of FAULTS, or a `Refused` to raise."""
+        """`fault` gives None, one of FAULTS, a `Refused` to raise, or a function from the events to those to send."""
         super().__init__(("127.0.0.1", 0), Handler)
         assert all(hasattr(self, name) for name in settings)
         vars(self).update(settings, player=player, fault=fault)
@@ -98,7 +99,7 @@ class FakeApi(ThreadingHTTPServer):
 
     def model(self, provider, **keys):
         url = f"http://127.0.0.1:{self.server_port}" + ("" if provider == "anthropic" else "/v1")
-        name = {"name": "local-vlm"} if provider == "openai-compatible" else {}
+        name = {"name": "local-vlm", "price": "free"} if provider == "openai-compatible" else {}
         return {"provider": provider, "base_url": url, "api_key_env": "TEST_KEY"} | name | keys
 
     def admit(self, protocol, raw):
@@ -157,6 +158,22 @@ class FakeApi(ThreadingHTTPServer):
         return {"input": total, "read": read, "write": written, "ttl": blocks[marks[-1]].breakpoint if marks else None}
 
 
+def as_event(event):
+    """Text goes out as it is."""
+    if isinstance(event, str):
+        return event
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
+
+
+def pinging(events, seconds=60):
+    """The events, and then nothing but pings."""
+    yield from events
+    for _ in range(seconds * 20):
+        time.sleep(0.05)
+        yield PING
+
+
 class Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -185,7 +202,11 @@ class Handler(BaseHTTPRequestHandler):
                 usage = api.bill(protocol, view.blocks, prefixes, sizes)
         except Refused as refusal:
             api.refusals.append(str(refusal))
-            self.send(refusal.status, json.dumps(protocol.error(refusal.kind, str(refusal))).encode())
+            self.send(
+                refusal.status,
+                json.dumps(refusal.body or protocol.error(refusal.kind, str(refusal))).encode(),
+                headers=refusal.headers,
+            )
             return
         calls = [
             (f"c{view.digest[:10]}{n}", tool, arguments if isinstance(arguments, str) else json.dumps(arguments))
@@ -201,26 +222,40 @@ class Handler(BaseHTTPRequestHandler):
 
     def respond(self, protocol, events, fault):
         if fault in ("429", "529", "500"):
-            self.send(int(fault), json.dumps(protocol.error("overloaded_error", "Try again")).encode(), retry=True)
+            self.send(
+                int(fault),
+                json.dumps(protocol.error("overloaded_error", "Try again")).encode(),
+                headers={"retry-after-ms": "5"},
+            )
             return
         if fault in ("drop", "silence"):
             with suppress(ConnectionError):
                 self.rfile.read(fault == "silence")  # until the client gives up
             self.close_connection = True
             return
+        if callable(fault):
+            self.send_slowly(fault(events))
+            return
         if fault and fault != "broken_tail":
             events = events[:-3] + [protocol.error("overloaded_error", "Overloaded")] * (fault == "stream_error")
-        named = (f"event: {event['type']}\n" if "type" in event else "" for event in events)
-        data = "".join(f"{name}data: {json.dumps(event)}\n\n" for name, event in zip(named, events, strict=True))
+        data = "".join(map(as_event, events))
         data += "data: [DONE]\n\n" * (isinstance(protocol, Chat) and not fault)
         self.send(200, data.encode(), "text/event-stream", missing=fault in ("broken_stream", "broken_tail"))
 
-    def send(self, status, data, kind="application/json", retry=False, missing=0):
+    def send_slowly(self, events):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream")
+        self.send_header("Connection", "close")
+        self.end_headers()
+        for event in events:
+            self.wfile.write(as_event(event).encode())
+
+    def send(self, status, data, kind="application/json", headers=None, missing=0):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(len(data) + missing))
-        if retry:
-            self.send_header("retry-after-ms", "5")
+        for name, value in (headers or {}).items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(data)
         self.close_connection = bool(missing)

@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 class Refused(Exception):
     """What the real service would answer with an error."""
 
-    def __init__(self, message, status=400, kind="invalid_request_error"):
+    def __init__(self, message, status=400, kind="invalid_request_error", body=None, headers=None):
         super().__init__(message)
-        self.status, self.kind = status, kind
+        self.status, self.kind, self.body, self.headers = status, kind, body, headers
 
 
 @dataclass(slots=True)
@@ -39,6 +39,7 @@ class Answer:
     text: str = ""
     stop: str = "done"  # or cut, refused
     thinking: int = 20  # tokens
+    bare: bool = False  # with no reasoning block at all
 
 
 def require(condition, message):
@@ -104,7 +105,7 @@ class Anthropic:
         }
         yield {"type": "message_start", "message": {"id": "msg", "model": model, "content": [], "usage": counts}}
         thinking = [{"thinking": piece} for piece in halves("Thinking.")] + [{"signature": signature}]
-        blocks = [({"type": "thinking", "thinking": "", "signature": ""}, thinking)]
+        blocks = [] if answer.bare else [({"type": "thinking", "thinking": "", "signature": ""}, thinking)]
         blocks += [({"type": "text", "text": ""}, [{"text": piece} for piece in halves(answer.text)])]
         for name, tool, arguments in calls:
             start = {"type": "tool_use", "id": name, "name": tool, "input": {}}
@@ -155,6 +156,7 @@ class Responses:
         yield {"type": "response.created", "response": {"status": "in_progress"}}
         summary = [{"type": "summary_text", "text": "Thinking."}]
         items = [{"type": "reasoning", "id": "rs", "summary": summary, "encrypted_content": signature}]
+        items = [] if answer.bare else items
         if answer.text:
             content = [{"type": "output_text", "text": answer.text, "annotations": []}]
             items.append(
@@ -216,6 +218,7 @@ class Chat(Responses):
     def stream(self, model, answer, calls, signature, usage):
         deltas = [{"role": "assistant", "content": None}, *({"reasoning": piece} for piece in halves("Thinking."))]
         deltas.append({"reasoning_details": [{"type": "reasoning.encrypted", "data": signature}]})
+        deltas = deltas[:1] if answer.bare else deltas
         deltas += [{"content": piece} for piece in halves(answer.text)]
         for index, (name, tool, arguments) in enumerate(calls):
             first = {"id": name, "type": "function", "function": {"name": tool}, "extra_content": {"signed": name}}

@@ -29,7 +29,7 @@ def served(path, *options):
 def get(address, path, **headers):
     """The response to a path that is sent exactly as given, with its body as `data`."""
     connection = http.client.HTTPConnection(urlsplit(address).netloc)
-    connection.request("GET", path, headers=headers)
+    connection.request("GET", urlsplit(address).path.rstrip("/") + path, headers=headers)
     response = connection.getresponse()
     response.data = response.read()
     connection.close()

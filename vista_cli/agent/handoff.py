@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from vista_cli.agent import prompts
 from vista_cli.agent.conversation import Conversation
-from vista_cli.agent.sizes import Size, size_of
+from vista_cli.agent.sizes import Size, size_of, size_of_turns
 from vista_cli.harness.harness import Harness
+from vista_cli.harness.tools import PLAY
 from vista_cli.models.base import UserTurn
-from vista_cli.results.events import Context, Picture, Result, Say
+from vista_cli.results.events import Context, Result, Say
 
 CHECKPOINT_TRIES = 2
+SHORT_TOKENS = 100  # an answer that is never left out
 RESERVE = 0.05  # of the tokens and bytes, for the checkpoint's own request
 
 
@@ -21,7 +23,7 @@ def next_event(talk: Conversation, harness: Harness) -> Context | Say | None:
         return Context(role=role, reason="start", parts=harness.opening(role))
     if talk.saved:
         return Context(role=role, reason="checkpoint", parts=harness.opening(role))
-    overflowing = talk.replies > 0 and talk.size._replace(tokens=0).exceeds(talk.limit)
+    overflowing = talk.replies > 0 and (talk.size._replace(tokens=0).exceeds(talk.limit) or flooded(talk))
     ending = talk.closing is None and (full(talk, harness) or level_is_over(talk, harness))
     if settings.context == "window":
         rounds = len(talk.turns) // 2
@@ -60,6 +62,10 @@ def level_is_over(talk: Conversation, harness: Harness) -> bool:
 
 
 def slide(talk: Conversation, harness: Harness, rounds: int) -> Context:
+    # Our own count of all the turns, set against the server's.
+    fitting = size_of_turns(talk.turns).tokens * talk.limit.tokens * (1 - RESERVE) / talk.size.tokens
+    while rounds and size_of_turns(talk.turns[-2 * rounds - 1 :]).tokens > fitting:
+        rounds //= 2
     if rounds == 0:
         return Context(role=talk.role, reason="window", parts=harness.opening(talk.role))
     before = talk.turns[-2 * rounds - 1]
@@ -70,15 +76,37 @@ def slide(talk: Conversation, harness: Harness, rounds: int) -> Context:
 
 
 def fitted(result: Result, talk: Conversation, harness: Harness) -> Result:
-    """The result, without its images if they would leave no room to send the request that asks for a checkpoint."""
-    pictures = [part for part in result.parts if isinstance(part, Picture)]
-    if not pictures or not harness.settings.notes or harness.settings.context == "window":
+    """The result, less whatever would leave no room to send the request that asks for a checkpoint."""
+    if not harness.settings.notes or harness.settings.context == "window":
         return result
-    # A fresh context is as much room as there will ever be, so there only a limit that the server has shown applies.
-    soft = talk.replies == 1 and "tokens" not in talk.refused_at
-    tokens = math.inf if soft else talk.limit.tokens * (1 - RESERVE)
-    limit = Size(tokens, talk.limit.images, talk.limit.bytes * (1 - RESERVE / 2))
+    limit = Size(talk.limit.tokens * (1 - RESERVE), talk.limit.images, talk.limit.bytes * (1 - RESERVE / 2))
+    if has_all_the_room(talk):
+        limit = limit._replace(tokens=math.inf)
     if not talk.size.plus(size_of(result.parts)).exceeds(limit):
         return result
     text = [part for part in result.parts if isinstance(part, str)]
-    return replace(result, parts=(*text, prompts.WITHHELD.format(count=len(pictures))), withheld=True)
+    long = size_of(text).tokens > SHORT_TOKENS and result.call.tool != PLAY
+    if long and talk.size.plus(size_of(text)).exceeds(limit):
+        return replace(result, parts=(prompts.NO_ROOM,), withheld=True)
+    if pictures := len(result.parts) - len(text):
+        return replace(result, parts=(*text, prompts.WITHHELD.format(count=pictures)), withheld=True)
+    return result
+
+
+def has_all_the_room(talk: Conversation) -> bool:
+    """A fresh context is as much room as there will ever be, so one answer may pass our own limit there."""
+    return talk.replies == 1 and "tokens" not in talk.refused_at and sum(answer_tokens(talk)) <= SHORT_TOKENS
+
+
+def flooded(talk: Conversation) -> bool:
+    """Whether a reply had so many calls that even short answers to them overflow the context."""
+    if talk.size.tokens <= talk.limit.tokens:
+        return False
+    short = sum(tokens for tokens in answer_tokens(talk) if tokens <= SHORT_TOKENS)
+    return short > RESERVE * talk.limit.tokens + SHORT_TOKENS
+
+
+def answer_tokens(talk: Conversation) -> list[float]:
+    """Of each answer so far to the last reply."""
+    last = talk.turns[-1]
+    return [size_of(result.parts).tokens for result in last.results] if isinstance(last, UserTurn) else []

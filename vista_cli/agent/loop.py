@@ -7,10 +7,9 @@ from vista_cli.agent import handoff, prompts
 from vista_cli.agent.asking import Asker
 from vista_cli.agent.conversation import Conversation
 from vista_cli.agent.sizes import limit_of, size_of
-from vista_cli.agent.streaks import MAX_SPOILED, Streaks
+from vista_cli.agent.streaks import Streaks
 from vista_cli.config.schema import Config
 from vista_cli.data import Json
-from vista_cli.errors import Halt
 from vista_cli.harness.harness import Harness
 from vista_cli.harness.tools import CHECKPOINT, PLAY, compact
 from vista_cli.models.base import ModelTurn, OutOfMoves, Request, UserTurn
@@ -40,12 +39,13 @@ class Agent:
         while True:
             for talk in self.talks:
                 await self.answer(talk)
+            if self.streaks.never_acts and not asker.supervisor.arm_has_acted():
+                raise self.streaks.miswired()
             if harness.end or self.streaks.stalled:
                 return harness.end or "stalled"
             if log.seconds >= self.config.limits.hours * 3600:
                 return "time_limit"
-            if self.streaks.spoiled >= MAX_SPOILED:
-                raise Halt("error", f"{MAX_SPOILED} replies in a row were refused or cut off at the output limit")
+            self.streaks.check_discarded()
             talk = self.talks[harness.role]
             while event := handoff.next_event(talk, harness):
                 log.append(event)

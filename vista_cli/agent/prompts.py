@@ -8,6 +8,7 @@ SEVERAL_PLAYS = "Call `play` once in a reply, and see its result before the next
 SPOILED = {
     "cut": "Your reply reached the output limit and was discarded. Nothing was played. Think more briefly.",
     "refused": "Your reply was not delivered. Nothing was played. This is a video game; please carry on.",
+    "empty": "Your reply was empty. Nothing was played. Call `play` to take an action.",
 }
 CHECKPOINT = (
     "This context is about to end. Call `save_checkpoint` now; other tools are refused until you do. You will carry on "
@@ -15,6 +16,7 @@ CHECKPOINT = (
 )
 DROPPED = "Earlier turns have been dropped. The conversation resumes here."
 WITHHELD = "Its {count} images do not fit in this context and were left out. Ask again later, or for fewer."
+NO_ROOM = "The answer does not fit in this context and was left out. Ask again later."
 
 
 def system_prompt(role: Role, settings: AgentConfig) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic_core import to_json
 
 from vista_cli.config.schema import Config
-from vista_cli.models.base import ModelTurn
+from vista_cli.models.base import ModelTurn, Turn
 from vista_cli.results.events import Part
 
 PATCH = 28  # pixels a side of one image token, the finer of the two vendors' figures
@@ -49,3 +49,14 @@ def size_of_reply(turn: ModelTurn) -> Size:
     if turn.raw:
         return Size(max(size.tokens, turn.reply.usage.output), 0, WRAPPER_BYTES + len(to_json(turn.raw)))
     return size
+
+
+def size_of_turns(turns: Iterable[Turn]) -> Size:
+    """As they are carried into another context, without their reasoning."""
+    total = Size()
+    for turn in turns:
+        if isinstance(turn, ModelTurn):
+            total = total.plus(size_of_reply(ModelTurn(turn.reply, reasoning=False)))
+        else:
+            total = total.plus(size_of(turn.content()))
+    return total

@@ -40,14 +40,13 @@ def show(root: Path, port: int, browse: bool) -> None:
     import threading
     import webbrowser
 
-    from vista_cli.listening import HOST, listen
+    from vista_cli.listening import address_of, listen
     from vista_cli.report.viewer.server import Site, serve
 
     site = Site(root)
     with listen(port) as listener:
-        address = f"http://{HOST}:{listener.getsockname()[1]}/"
-        print(address, flush=True)
+        print(address_of(listener, f"{site.secret}/"), flush=True)
         tell(f"Showing {root}. Press Ctrl-C to stop.")
         if browse:  # in a thread, because a text browser returns only when it is closed
-            threading.Thread(target=webbrowser.open, args=(address,), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(address_of(listener, site.ticket),), daemon=True).start()
         serve(site, listener)

@@ -9,9 +9,10 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 
 from vista_cli.config.document import BLANK, MAX_BYTES, parse_yaml
+from vista_cli.config.layers import arm_of, overridden
 from vista_cli.config.presets import preset_keys, settle
 from vista_cli.config.schema import ARM_KEYS, Config
-from vista_cli.data import Json, merge
+from vista_cli.data import Json, flatten, merge
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError, suggest
 from vista_cli.files import read_input
@@ -34,13 +35,14 @@ def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
         except UserError as error:
             pasted = " (The file has no-break spaces, which YAML does not take for spaces.)" * (b"\xc2\xa0" in source)
             raise UserError(f"{path}: {error}{pasted}") from None
+    changes: Json = {}
     for override in overrides:
         try:
-            data = merge(data, tidy(parse_override(override), Config, Path.cwd(), nulls=True))
+            changes = merge(changes, tidy(parse_override(override), Config, Path.cwd(), nulls=True))
         except UserError as error:
             raise UserError(f"--set: {error}") from None
     try:
-        return resolve_arms(data)
+        return resolve_arms(data, changes)
     except UserError as error:
         origins = ([str(path)] if path else []) + (["--set"] if overrides else [])
         raise UserError(f"{' with '.join(origins)}: {error}") from None
@@ -80,6 +82,8 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", null
             continue
         if key == "arms" and value is not None:
             value = tidy_arms(value, folder)
+        elif key == "price" and isinstance(value, str):
+            pass  # a word in place of the section
         elif (section := section_of(annotation)) and value is not None:
             value = tidy(value, section, folder, f"{prefix}{key}.", nulls)
         elif isinstance(value, str) and (key in PATHS or (key == "browser" and re.search(r"[/\\]", value))):
@@ -113,28 +117,20 @@ def key_hint(key: str, model: type[BaseModel]) -> str:
     return suggest(key, model.model_fields)
 
 
-def resolve_arms(data: Json) -> Arms:
-    base = {key: value for key, value in data.items() if key != "arms"}
-    if not data.get("arms"):
-        return {None: resolve(base)}
-    names = list(validate({"arms": data["arms"]}).arms)
-    if len({name.casefold() for name in names}) < len(data["arms"]):
+def resolve_arms(file: Json, overrides: Json) -> Arms:
+    given = merge(file, overrides).get("arms")
+    if not given:
+        return {None: resolve(overridden(file, overrides))}
+    names = list(validate({"arms": given}).arms)
+    if len({name.casefold() for name in names}) < len(given):
         raise UserError("arms: two names differ only in case or spacing, and would share a folder.")
     arms: Arms = {}
-    for name, over in zip(names, data["arms"].values(), strict=True):
+    for name, as_written in zip(names, given, strict=True):
         try:
-            arms[name] = resolve(merge(base, own_address(base, over)))
+            arms[name] = resolve(arm_of(file, overrides, as_written))
         except UserError as error:
             raise UserError(f"in arm {name}, {error}") from None
     return arms
-
-
-def own_address(base: Json, arm: Json) -> Json:
-    """An arm that changes provider inherits nothing that belongs to the other one, least of all its key."""
-    ours, theirs = arm.get("model", {}).get("provider"), base.get("model", {}).get("provider")
-    if ours is None or theirs is None or str(ours).lower() == str(theirs).lower():
-        return arm
-    return merge({"model": dict.fromkeys(("name", "base_url", "api_key_env", "price"))}, arm)
 
 
 def resolve(data: Json) -> Config:
@@ -144,7 +140,8 @@ def resolve(data: Json) -> Config:
     ):
         raise UserError(f"model.{given[0]} is set, but model.provider is not, so the keyless explorer would play.")
     benchmark = get_benchmark(first.benchmark)
-    return settle(validate(merge(preset_keys(first.agent.preset, benchmark), data)), benchmark)
+    config = settle(validate(merge(preset_keys(first.agent.preset, benchmark), data)), benchmark)
+    return config.choosing(flatten(data))
 
 
 def validate(data: Json) -> Config:

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from pydantic_core import to_json
+
 from vista_cli.config.load import Arms
 from vista_cli.config.schema import Config, folder_name
 from vista_cli.config.traces import find_trace, read_trace
@@ -11,6 +13,7 @@ from vista_cli.data import Json
 from vista_cli.environments.base import Catalog, Options, Task
 from vista_cli.environments.registry import cached_assets, get_benchmark
 from vista_cli.errors import UserError
+from vista_cli.files import digest
 from vista_cli.results.log import LOG
 from vista_cli.results.runs import episode_name, note_path
 
@@ -33,6 +36,12 @@ class EpisodeSpec:
     def name(self) -> str:
         """Unique within the run."""
         return f"{self.arm}/{self.folder.name}" if self.arm else self.folder.name
+
+    @property
+    def inputs(self) -> dict[str, str]:
+        """Digests of the user's files that the episode depends on."""
+        files = {"trace": self.trace, "guide": self.guides}
+        return {name: digest(to_json(content)) for name, content in files.items() if content}
 
 
 @dataclass(frozen=True, slots=True)
@@ -96,6 +105,7 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None) -> 
             level_cutoff=config.limits.level_cutoff,
             clock=config.clock,
             browser=config.browser,
+            step_seconds=config.limits.step_seconds,
         )
         folder = plan.arm_folder(arm) / episode_name(task.id, repeat)
         yield EpisodeSpec(

@@ -1,6 +1,7 @@
 """Every key of a run config. Validation, the JSON Schema and the reference page all come from here."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -11,9 +12,12 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     field_validator,
     model_validator,
 )
+
+from vista_cli.data import Json
 
 ARM_KEYS = ("model", "agent", "limits", "clock")
 RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|run\.json|scores\.json|config\.yaml|events\.jsonl", re.I)
@@ -99,8 +103,10 @@ class ModelConfig(Section):
         default="1h",
         description="How long Anthropic keeps the prompt cache. OpenAI keeps it 30 minutes unless this is `off`.",
     )
-    price: Price | None = Field(default=None, description="Overrides the price table.")
-    timeout_seconds: float = Field(default=900, gt=0, description="How long a stream may be silent.")
+    price: Annotated[Price | Literal["free"] | None, Word] = Field(
+        default=None, description="Dollars per million tokens, in place of the price table; or `free`."
+    )
+    timeout_seconds: float = Field(default=900, gt=0, description="How long a call may go without output.")
     retry_minutes: float = Field(
         default=30, ge=0, description="How long one call is retried before its episode pauses."
     )
@@ -108,6 +114,16 @@ class ModelConfig(Section):
         default=True, description="Stop when the usage figures show that the server drops images or history."
     )
     extra_body: dict[str, Any] = Field(default={}, description="Added to every request, for a server's own options.")
+
+    @field_validator("price", mode="before")
+    @classmethod
+    def _rates_or_free(cls, price: Any) -> Any:
+        """Checked here, since a union would report a mistake once for each of its members."""
+        if isinstance(price, dict):
+            return Price.model_validate(price)
+        if isinstance(price, Price | None) or word(price) == "free":
+            return price
+        raise ValueError("give `free`, or `input` and `output` in dollars per million tokens")
 
     @field_validator("base_url")
     @classmethod
@@ -190,6 +206,7 @@ class Limits(Section):
     usd: Annotated[Dollars | None, Liftable] = Field(
         default=50, description="One cap for the whole run, all arms together. `null` lifts it."
     )
+    step_seconds: float = Field(default=60, gt=0, description="How long a grid game may take over one action.")
     level_cutoff: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
         default=None, description="End a grid game when a level has taken this many times its baseline count."
     )
@@ -220,6 +237,28 @@ class Config(Section):
     arms: dict[Name, dict[str, Any]] = Field(
         default={}, description="Variants by name. Each overrides `model`, `agent`, `limits` or `clock`."
     )
+
+    _chosen: frozenset[str] = PrivateAttr(frozenset())
+
+    @property
+    def chosen(self) -> frozenset[str]:
+        """The dotted keys that the user set. The rest hold defaults, which may differ between releases."""
+        return self._chosen
+
+    def choosing(self, keys: Iterable[str]) -> Self:
+        config = self.model_copy()
+        config._chosen = frozenset(keys)
+        return config
+
+    def __eq__(self, other: object) -> bool:
+        """By the values, whoever chose them."""
+        return isinstance(other, Config) and vars(self) == vars(other)
+
+    __hash__ = None  # type: ignore[assignment]
+
+    def as_json(self) -> Json:
+        """As it is saved with the results."""
+        return self.model_dump(mode="json", exclude={"arms"})
 
     @field_validator("games", mode="before")
     @classmethod

@@ -39,11 +39,11 @@ class Harness:
             {tool.name: tool for tool in (*common, *(notes.tools() if settings.notes else ()))} for notes in self.notes
         ]
 
-    async def open(self) -> None:
+    async def open(self, same_pixels: bool = True) -> None:
         """Start the game, and replay into it whatever the log already holds."""
         self.pictures.create()
         if not self.turns or not self.end:
-            await self.table.open()
+            await self.table.open(same_pixels)
         self._keep_up()
 
     async def close(self) -> None:

@@ -28,7 +28,8 @@ class Table:
         self.game, self._log, self._memory = game, log, memory
         self._turns = memory.turns
 
-    async def open(self) -> None:
+    async def open(self, same_pixels: bool = True) -> None:
+        """Without `same_pixels`, another program drew the logged frames, so only state and score must repeat."""
         observation: Observation | None = await self.game.start()
         if not self._turns and observation:
             self._record(observation)
@@ -37,7 +38,7 @@ class Table:
             if step.turn:
                 await asyncio.sleep(0)  # a long replay must not starve the other episodes' streams
                 observation = await self._replay(step)
-            self._check(step, observation)
+            self._check(step, observation, same_pixels)
 
     async def _replay(self, step: Step) -> Observation | None:
         if step.action is None:
@@ -47,7 +48,7 @@ class Table:
         except InvalidAction:
             return None
 
-    def _check(self, step: Step, observation: Observation | None) -> None:
+    def _check(self, step: Step, observation: Observation | None, same_pixels: bool) -> None:
         if observation is None:
             raise Diverged(step.turn, "the action is refused")
         if (observation.state, observation.levels_completed) != (step.state, step.levels_completed):
@@ -60,7 +61,7 @@ class Table:
                     raise Diverged(step.turn, f"{path} is missing or damaged and the game does not draw it again")
                 pictures.write(path, lost.png)
         # Another version of the encoder may give other bytes for the same pixels.
-        if digest(last.png) != step.frames[-1] and not last.same_pixels(self._memory.frame(step.turn)):
+        if same_pixels and digest(last.png) != step.frames[-1] and not last.same_pixels(self._memory.frame(step.turn)):
             raise Diverged(step.turn, "the last frame differs")
         as_logged = from_json(to_json(observation.measures, inf_nan_mode="null"))
         if (as_logged, observation.end) != (step.measures, step.end):

@@ -7,13 +7,23 @@ from pydantic_core import to_json
 
 from vista_cli.data import Json
 from vista_cli.models.base import Fault, ModelTurn, Request, UserTurn
-from vista_cli.models.provider import Piece, Provider, Received, as_object, encode_picture, ended_early, well_formed
+from vista_cli.models.provider import (
+    Piece,
+    Provider,
+    Received,
+    as_object,
+    encode_picture,
+    ended_early,
+    strange_stop,
+    well_formed,
+)
 from vista_cli.results.events import Call, Part, Reply, Usage
 
-STOPS: dict[str, Literal["done", "refused"]] = {
+STOPS: dict[str, Literal["done", "cut", "refused"]] = {
     "end_turn": "done",
     "tool_use": "done",
     "stop_sequence": "done",
+    "max_tokens": "cut",
     "refusal": "refused",
 }
 DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
@@ -91,11 +101,13 @@ class AnthropicMessages(Provider):
                     received.usage = self._usage(usage)
                 case "content_block_start":
                     content[event["index"]] = event["content_block"]
+                    received.output()
                 case "content_block_delta":
                     block = content[event["index"]]
                     for name in event["delta"].keys() & DELTA_FIELDS:
-                        block[name] = (block.get(name) or "") + event["delta"][name]
-                        received.characters += len(event["delta"][name])
+                        if piece := event["delta"][name]:
+                            block[name] = (block.get(name) or "") + piece
+                            received.output(len(piece))
                 case "message_delta":
                     stop = event["delta"].get("stop_reason") or stop
                     usage |= {name: value for name, value in (event.get("usage") or {}).items() if value is not None}
@@ -107,9 +119,12 @@ class AnthropicMessages(Provider):
         if stop == "model_context_window_exceeded":
             raise Fault("too_large", "the reply reached the end of the model's context window", measure="tokens")
         raw = well_formed(list(content.values()))
+        text = "".join(block["text"] for block in raw if block["type"] == "text")
+        if stop not in STOPS:
+            raise strange_stop(stop, text)
         return Reply(
-            stop=STOPS.get(stop, "cut"),
-            text="".join(block["text"] for block in raw if block["type"] == "text"),
+            stop=STOPS[stop],
+            text=text,
             thinking="\n".join(block.get("thinking", "") for block in raw if block["type"] == "thinking").strip(),
             calls=tuple(finish_call(block) for block in raw if block["type"] == "tool_use"),
             raw=raw,

@@ -69,7 +69,8 @@ class Fault(Exception):
     """A request got no whole reply.
 
     `transient` may pass, `too_large` needs a smaller context, `rejected` is about this request, and `fatal`
-    would meet every episode alike. `about_history` is a rejection that a fresh context could get past.
+    would meet every episode alike. `about_history` is a rejection that a fresh context could get past. `unusable`
+    is an answer that is no reply, such as an empty message, which waiting is not known to cure.
     """
 
     def __init__(
@@ -80,11 +81,13 @@ class Fault(Exception):
         retry_after: float = 0,
         unreachable: bool = False,
         about_history: bool = False,
+        unusable: bool = False,
         measure: Measure | None = None,
     ) -> None:
         super().__init__(cause)
         self.kind, self.cause, self.retry_after, self.unreachable = kind, cause, retry_after, unreachable
         self.measure, self.about_history, self.usd = measure, about_history, 0.0
+        self.unusable, self.traceback = unusable, ""
 
 
 class OutOfMoves(Exception):
@@ -99,7 +102,11 @@ class Model(ABC):
         """One attempt, which gives a whole reply or raises `Fault`."""
 
     def estimate(self, request: Request) -> float:
-        """The likely cost of a request whose answer is lost."""
+        """The likely cost of a request whose answer is lost, from what has arrived if it has been sent."""
+        return 0
+
+    def highest_cost(self, request: Request) -> float:
+        """What to set aside under the cap while the request is out."""
         return 0
 
     async def close(self) -> None:

@@ -5,12 +5,26 @@ from typing import Any, Literal
 
 from pydantic_core import to_json
 
+from vista_cli.config.schema import Price
 from vista_cli.data import Json
-from vista_cli.models.base import Fault, ModelTurn, Request, UserTurn
-from vista_cli.models.provider import Piece, Provider, Received, as_object, data_url, ended_early, well_formed
+from vista_cli.models.base import ModelTurn, Request, UserTurn
+from vista_cli.models.provider import (
+    Piece,
+    Provider,
+    Received,
+    as_object,
+    data_url,
+    ended_early,
+    strange_stop,
+    well_formed,
+)
 from vista_cli.results.events import Call, Part, Picture, Reply, Usage
 
-STOPS: dict[str, Literal["cut", "refused"]] = {"length": "cut", "content_filter": "refused"}
+STOPS: dict[str, Literal["done", "cut", "refused"]] = {
+    **dict.fromkeys(("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"), "done"),
+    **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
+    "content_filter": "refused",
+}
 STREAMED = ("content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary")
 
 
@@ -74,18 +88,21 @@ class ChatCompletions(Provider):
             usage = chunk.get("usage") or usage
             served |= {name: chunk[name] for name in ("model", "provider") if chunk.get(name)}
             for choice in chunk.get("choices") or ():
-                received.characters += absorb(message, choice.get("delta") or {})
+                if characters := absorb(message, choice.get("delta") or {}):
+                    received.output(characters)
                 finish = choice.get("finish_reason") or finish
                 received.whole = finish is not None
         if finish is None:
             raise ended_early()
-        if finish in ("error", "abort"):
-            raise Fault("transient", f"the server ended the reply with finish_reason {finish}")
         message = well_formed(message)
         calls = tuple(finish_call(call, number) for number, call in enumerate(message.get("tool_calls") or ()))
+        stop = STOPS.get(str(finish).lower())
+        whole_calls = calls and all(as_object(call.arguments) is not None for call in calls)
+        if stop is None and (finish in ("error", "abort") or not whole_calls):
+            raise strange_stop(finish, message["content"])
         prompt, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
         return Reply(
-            stop="refused" if message.get("refusal") else STOPS.get(finish, "done"),
+            stop="refused" if message.get("refusal") else stop or "done",
             text=message["content"],
             thinking=message.get("reasoning") or message.get("reasoning_content") or "",
             calls=calls,
@@ -98,7 +115,7 @@ class ChatCompletions(Provider):
                 # Some servers count reasoning only in the total.
                 output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt),
             ),
-            usd=0 if self.config.price else billed(usage),
+            usd=0 if isinstance(self.config.price, Price) else billed(usage),
         )
 
 

@@ -9,7 +9,7 @@ from vista_cli.config.schema import ModelConfig
 from vista_cli.data import Json
 from vista_cli.models import faults
 from vista_cli.models.base import ModelTurn, Request, UserTurn
-from vista_cli.models.provider import Provider, Received, data_url, ended_early, well_formed
+from vista_cli.models.provider import Provider, Received, data_url, ended_early, strange_stop, well_formed
 from vista_cli.results.events import Call, Part, Reply, Usage
 
 
@@ -93,14 +93,17 @@ class OpenAIResponses(Provider):
         response: Json | None = None
         async for event in events:
             match event.get("type"):
-                case "response.output_item.done":  # `.added` comes before the encrypted reasoning is whole
+                case "response.output_item.added":  # before the encrypted reasoning is whole
+                    received.output()
+                case "response.output_item.done":
                     items.append(event["item"])
+                    received.output()
                 case "response.completed" | "response.incomplete" | "response.failed":
                     response, received.whole = event["response"], True
                 case "error":
                     raise faults.classify(None, event)
-                case _ if isinstance(event.get("delta"), str):
-                    received.characters += len(event["delta"])
+                case _ if isinstance(event.get("delta"), str) and event["delta"]:
+                    received.output(len(event["delta"]))
         if response is None:
             raise ended_early()
         usage = read_usage(response.get("usage") or {})
@@ -112,14 +115,17 @@ class OpenAIResponses(Provider):
         raw = well_formed(items or response.get("output") or [])
         content = [part for item in raw if item["type"] == "message" for part in item["content"]]
         reason = (response.get("incomplete_details") or {}).get("reason")
-        stop: Literal["done", "cut", "refused"] = (
-            "done" if response.get("status", "completed") == "completed" else "cut"
-        )
+        text = "\n".join(part.get("text") or part.get("refusal") or "" for part in content)
+        stop: Literal["done", "cut", "refused"] = "done"
         if objected or reason == "content_filter" or any(part["type"] == "refusal" for part in content):
             stop = "refused"
+        elif reason in ("max_output_tokens", "reasoning_deadline_exceeded"):
+            stop = "cut"
+        elif response.get("status", "completed") != "completed":
+            raise strange_stop(reason or response["status"], text)
         return Reply(
             stop=stop,
-            text="\n".join(part.get("text") or part.get("refusal") or "" for part in content),
+            text=text,
             thinking="\n".join(part["text"] for item in raw for part in item.get("summary") or ()),
             calls=tuple(Call(i["call_id"], i["name"], i["arguments"]) for i in raw if i["type"] == "function_call"),
             raw=raw,

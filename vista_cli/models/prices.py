@@ -1,11 +1,9 @@
 """Dollars for tokens."""
 
-import ipaddress
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
-from urllib.parse import urlsplit
 
 from vista_cli.config.schema import ModelConfig, Price
 from vista_cli.results.events import Usage
@@ -15,6 +13,8 @@ type Pricing = Callable[[Usage], float]
 
 def pricing_for(config: ModelConfig) -> Pricing | None:
     """The config's price, else the table's. None where neither knows the model."""
+    if config.price == "free":
+        return lambda _: 0
     if config.price:
         return partial(stated_cost, config.price)
     if config.provider != "openai-compatible":
@@ -51,12 +51,3 @@ def table_cost(model: str, source: dict[str, Any], usage: Usage) -> float:
         output_tokens=usage.output,
     )
     return float(genai_prices.calc_price(counted, model, **source).total_price)
-
-
-def is_local(config: ModelConfig) -> bool:
-    """Whether the server is on this machine or its private network."""
-    host = urlsplit(config.base_url or "").hostname or "api.example"
-    try:
-        return ipaddress.ip_address(host).is_private
-    except ValueError:
-        return "." not in host or host.endswith((".localhost", ".local", ".internal", ".lan"))

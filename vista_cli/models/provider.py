@@ -2,15 +2,16 @@
 
 import base64
 import json
-import time
+import traceback
 from abc import abstractmethod
 from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar
 
 import httpx2
 from pydantic_core import from_json, to_json
 
+from vista_cli.clock import awake, until
 from vista_cli.config.schema import ModelConfig
 from vista_cli.data import Json, merge
 from vista_cli.models import faults
@@ -24,16 +25,28 @@ type Piece = bytes | memoryview
 CHUNK_BYTES = 1 << 18
 TOKENS_A_SECOND = 40  # hidden reasoning leaves only the clock to go by
 LOST_REPLY_TOKENS = 1000
+PROMPT_MARGIN = 1.25  # over our own count of a prompt's tokens
+QUOTED_CHARS = 2000
 
 
 @dataclass
 class Received:
     """How far a stream got, for estimating the cost of one that breaks."""
 
-    began: float | None = None
+    request: Request
+    began: float = field(default_factory=awake)
+    last_output: float = field(default_factory=awake)
+    accepted: bool = False  # the server has answered with a stream
+    generating: bool = False
     characters: int = 0
     usage: Usage | None = None
     whole: bool = False
+    last_event: object = None
+
+    def output(self, characters: int = 0) -> None:
+        """The model has produced something. A ping is not output."""
+        self.generating, self.last_output = True, awake()
+        self.characters += characters
 
 
 class Provider(Model):
@@ -45,9 +58,10 @@ class Provider(Model):
         self.config, self.session = config, session
         self._key = api_key(config)
         self._pricing = pricing_for(config)
-        self.paid = self._pricing is not None
+        self.paid = self._pricing is not None and config.price != "free"
+        self._received: Received | None = None
         url = address(config)
-        timeout = httpx2.Timeout(config.timeout_seconds, connect=min(30, config.timeout_seconds))
+        timeout = httpx2.Timeout(None, connect=min(30, config.timeout_seconds / 2))  # `reply` times the rest
         with without_ambient_settings():
             self._sdk, self._client = self.connect(
                 api_key=self._key or "none", base_url=url, timeout=timeout, max_retries=0
@@ -88,51 +102,72 @@ class Provider(Model):
         head = to_json(settings | {self.history_key: []})
         history = [piece for turn in self.history(request) for piece in (b",", *turn)]
         body = [head[:-2], *history[1:], head[-2:]]  # into the empty list that ends the head
-        received = Received()
+        self._received = received = Received(request)
         try:
-            stream = await self._client.post(
-                self.path,
-                cast_to=object,
-                content=chunks(body),
-                options={"headers": {"Content-Length": str(sum(map(len, body)))}, "follow_redirects": False},
-                stream=True,
-                stream_cls=self._sdk.AsyncStream[object],
-            )
-            received.began = time.monotonic()
-            async with stream:
-                reply = await self.read(self._events(stream, received), received)
-        except Fault as error:
+            async with until(lambda: received.last_output + self.config.timeout_seconds):
+                reply = await self._exchange(body, received)
+            reply = self._priced(vetted(reply, received), received)
+        except Exception as error:
+            raise self._fault(error, received) from None
+        self._received = None
+        return reply
+
+    async def _exchange(self, body: list[Piece], received: Received) -> Reply:
+        stream = await self._client.post(
+            self.path,
+            cast_to=object,
+            content=chunks(body),
+            options={"headers": {"Content-Length": str(sum(map(len, body)))}, "follow_redirects": False},
+            stream=True,
+            stream_cls=self._sdk.AsyncStream[object],
+        )
+        received.accepted = True
+        async with stream:
+            return await self.read(self._events(stream, received), received)
+
+    def _fault(self, error: Exception, received: Received) -> Fault:
+        """What a failed call means, and what it is likely to have cost."""
+        billed = received.generating or (received.whole and received.usage is not None)
+        if isinstance(error, Fault):
             fault = error
-        except (self._sdk.APIError, httpx2.HTTPError, ConnectionError) as error:
+        elif isinstance(error, TimeoutError):
+            fault = Fault("transient", f"no output for model.timeout_seconds ({self.config.timeout_seconds:g})")
+            billed = received.accepted  # it may be reasoning unseen
+        elif isinstance(error, self._sdk.APIError | httpx2.HTTPError | ConnectionError):
             fault = faults.from_exception(error)
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            if received.began is None:
-                raise
-            fault = Fault("transient", f"the stream was malformed: {error!r}")
-        else:
-            return self._priced(reply, request, received)
-        fault.cause = self._redact(fault.cause)[:600]
+        else:  # trying again would pay again for the same end
+            event = json.dumps(received.last_event, default=repr)
+            fault = Fault("fatal", f"vista could not read the reply ({error!r}). Its last event was: {event}")
+            fault.traceback = self._redact("".join(traceback.format_exception(error)))
+        fault.cause = self._redact(fault.cause)[:QUOTED_CHARS]
         fault.args = (fault.cause,)
-        fault.usd = 0 if received.began is None else self._cost(self._guess(request, received))
-        raise fault from None
+        fault.usd = self._cost(self._guess(received)) if billed else 0
+        self._received = None
+        return fault
 
     async def _events(self, stream: AsyncIterator[Json], received: Received) -> AsyncIterator[Json]:
         """A connection that breaks after the reply's last event must not make us pay for it again."""
         try:
             async for event in stream:
+                received.last_event = event
                 yield event
         except (self._sdk.APIConnectionError, httpx2.TransportError, ConnectionError):
             if not received.whole:
                 raise
+        except (json.JSONDecodeError, UnicodeDecodeError) as error:
+            if not received.whole:
+                raise Fault("transient", f"the stream was malformed: {error}", unusable=True) from None
 
-    def _priced(self, reply: Reply, request: Request, received: Received) -> Reply:
+    def _priced(self, reply: Reply, received: Received) -> Reply:
         if not reply.usage.input:
-            return replace(reply, usd=self._cost(self._guess(request, received)), estimated=True)
+            return replace(reply, usd=reply.usd or self._cost(self._guess(received)), estimated=True)
         return replace(reply, usd=reply.usd or self._cost(reply.usage))
 
-    def _guess(self, request: Request, received: Received) -> Usage:
-        timed = round((time.monotonic() - received.began) * TOKENS_A_SECOND) if received.began else LOST_REPLY_TOKENS
-        known = received.usage or Usage(input=request.tokens, cache_read=min(request.cached, request.tokens))
+    def _guess(self, received: Received) -> Usage:
+        if received.whole and received.usage:
+            return received.usage
+        known = received.usage or prompt_of(received.request)
+        timed = round((awake() - received.began) * TOKENS_A_SECOND)
         output = max(known.output, received.characters // 4, timed)
         return replace(known, output=min(output, self.config.max_output_tokens))
 
@@ -142,7 +177,16 @@ class Provider(Model):
         return self._pricing(usage) if self._pricing else 0
 
     def estimate(self, request: Request) -> float:
-        return self._cost(self._guess(request, Received()))
+        if self._received and self._received.request is request:
+            return self._cost(self._guess(self._received))
+        return self._cost(replace(prompt_of(request), output=min(LOST_REPLY_TOKENS, self.config.max_output_tokens)))
+
+    def highest_cost(self, request: Request) -> float:
+        """With the cache missed and written again, and the longest reply."""
+        tokens, output = round(request.tokens * PROMPT_MARGIN), self.config.max_output_tokens
+        hour = tokens if self.config.cache == "1h" else 0
+        written = Usage(input=tokens, cache_write=tokens, cache_write_1h=hour, output=output)
+        return max(self._cost(written), self._cost(Usage(input=tokens, output=output)))
 
     def _redact(self, text: str) -> str:
         """Some servers quote the key that they refuse."""
@@ -150,6 +194,24 @@ class Provider(Model):
 
     async def close(self) -> None:
         await self._client.close()
+
+
+def prompt_of(request: Request) -> Usage:
+    return Usage(input=request.tokens, cache_read=min(request.cached, request.tokens))
+
+
+def vetted(reply: Reply, received: Received) -> Reply:
+    """A reply with no call counts against the model, so it must be the model's own."""
+    if reply.calls or reply.stop != "done":
+        return reply
+    blank = not reply.text.strip()
+    earlier = (turn.reply.usage for turn in received.request.turns if isinstance(turn, ModelTurn))
+    counts_tokens = reply.usage.input > 0 or any(usage.output for usage in earlier)
+    if reply.usage.output or reply.thinking or not (blank or counts_tokens):
+        return replace(reply, stop="empty") if blank else reply
+    received.generating, received.usage = False, reply.usage if reply.usage.input else None
+    said = "an empty message" if blank else f"words that no model generated: {reply.text}"
+    raise Fault("transient", f"the server answered with {said}", unusable=True)
 
 
 async def chunks(pieces: Iterable[Piece]) -> AsyncIterator[bytes]:
@@ -187,6 +249,11 @@ def as_object(arguments: str) -> Json | None:
     except ValueError:
         return None
     return value if isinstance(value, dict) else None
+
+
+def strange_stop(reason: object, text: str) -> Fault:
+    said = f": {text}" if text.strip() else ""
+    return Fault("transient", f"the server ended the reply with {reason!r}{said}", unusable=True)
 
 
 def ended_early() -> Fault:

@@ -39,12 +39,13 @@ def check_model(config: ModelConfig, cap: float | None) -> None:
     if config.provider not in PROVIDERS:
         return
     from vista_cli.models.access import address, api_key
-    from vista_cli.models.prices import is_local, pricing_for
+    from vista_cli.models.prices import pricing_for
 
     address(config)
     api_key(config)
-    if cap is not None and pricing_for(config) is None and not is_local(config):
+    if cap is not None and pricing_for(config) is None:
         raise UserError(
             f"No price is known for {config.name}, so limits.usd cannot be kept. Give model.price (input and output, "
-            "in dollars per million tokens), or lift the cap with limits.usd: null."
+            "in dollars per million tokens), set it to `free` for a server of your own, or lift the cap with "
+            "limits.usd: null."
         )

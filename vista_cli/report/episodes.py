@@ -1,14 +1,17 @@
 """An episode's result, read from its folder."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from vista_cli.config.fit import check_fit
 from vista_cli.environments.base import Benchmark, Outcome, Task
+from vista_cli.environments.registry import get_benchmark
 from vista_cli.results.events import FINAL_ENDS, Summary, Totals
 from vista_cli.results.log import LOG, DamagedLog, read_events, read_summary
+from vista_cli.results.migrations import migrate_summary
 from vista_cli.results.pictures import Pictures, frame_path
-from vista_cli.results.runs import earlier_attempts
+from vista_cli.results.runs import RunRecord, broken_link, earlier_attempts
 from vista_cli.results.tally import Tally, spent
 
 
@@ -22,6 +25,8 @@ class EpisodeResult:
     totals: Totals
     cause: str | None = None
     damaged: bool = False
+    versions: dict[str, str] = field(default_factory=dict)  # that began it
+    address: str | None = None  # of the server that began it
     redone: int = 0
     redone_usd: float = 0
 
@@ -34,24 +39,26 @@ class EpisodeResult:
         return self.totals.usd + self.redone_usd
 
 
-def read_episode(folder: Path, benchmark: Benchmark, task: Task, repeat: int, verify: bool = False) -> EpisodeResult:
-    cause, damaged = None, False
+def read_episode(folder: Path, record: RunRecord, task: Task, repeat: int, verify: bool = False) -> EpisodeResult:
+    benchmark = get_benchmark(record.benchmark)
+    start, cause, damaged = None, None, False
     try:
-        summary = read_summary(folder)
-        if summary and (summary.task, summary.repeat) != (task.id, repeat):
-            raise DamagedLog(f"it is the log of {summary.task}, repeat {summary.repeat}")
-        if summary and verify:
-            check(folder, benchmark, task, summary)
-        if summary:
+        if problem := broken_link(folder):
+            raise DamagedLog(problem)
+        start = check_fit(folder, record, task, repeat)
+        if summary := read_summary(folder):
+            summary = migrate_summary(summary, folder)
+            if (summary.task, summary.repeat) != (task.id, repeat):
+                raise DamagedLog(f"it ends with the summary of {summary.task}, repeat {summary.repeat}")
+            if verify:
+                check(folder, benchmark, task, summary)
             end, outcome, totals = str(summary.end), summary.outcome, summary.totals
         else:
             tally = count(folder)
-            end = tally.stop.end if tally.stop else "running" if (folder / LOG).exists() else "pending"
-            cause, outcome, totals = (
-                tally.stop.cause if tally.stop else None,
-                benchmark.outcome(task, tally.turns),
-                tally.totals,
-            )
+            outcome, totals = benchmark.outcome(task, tally.turns), tally.totals
+            end = "running" if (folder / LOG).exists() else "pending"
+            if tally.stop:
+                end, cause = tally.stop.end, tally.stop.cause
     except (DamagedLog, OSError) as error:
         end, cause, damaged = "error", f"damaged: {error}", True
         outcome, totals = benchmark.outcome(task, []), Totals()
@@ -67,6 +74,8 @@ def read_episode(folder: Path, benchmark: Benchmark, task: Task, repeat: int, ve
         totals=totals,
         cause=cause,
         damaged=damaged,
+        versions=start.versions if start else {},
+        address=start.config["model"]["base_url"] if start else None,
         redone=len(attempts),
         redone_usd=sum(map(spent, attempts)),
     )

@@ -15,7 +15,7 @@ from vista_cli.environments.frame import Frame
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.harness.screen import enlarge
-from vista_cli.report.runs import find_folders, read_start
+from vista_cli.report.runs import find_folders, require_start
 from vista_cli.report.viewer.confined import read_picture
 from vista_cli.report.viewer.site import results_folder
 from vista_cli.results.events import Step
@@ -48,7 +48,7 @@ class Recording:
     def __init__(self, path: Path, turns: str, last_frames: bool, scale: int | None) -> None:
         first, last = turn_range(turns)
         self._folder = episode_folder(path)
-        self._start = read_start(self._folder)
+        self._start = require_start(self._folder)
         self._scale = scale or self._start.config["agent"]["scale"] or 1
         steps = (event for event in read_events(self._folder) if isinstance(event, Step))
         try:

@@ -1,12 +1,16 @@
 """What a reader must know before quoting a score."""
 
 import json
+import re
+from collections import Counter
 from collections.abc import Iterator
 
 from vista_cli.report.runs import RunResult
 from vista_cli.report.statistics import MIN_GAMES
+from vista_cli.results.runs import ADDRESS
 from vista_cli.terminal import count
 
+SNAPSHOT = r"(-latest|[-@]\d{4}(-?\d\d){0,2})?"
 PLAYERS = {
     "explorer": "Played by the keyless explorer: it checks the pipeline, and is no evidence about frames or any model.",
     "replay": "A replay of recorded actions, not a model's play.",
@@ -53,10 +57,44 @@ def cautions(run: RunResult) -> Iterator[str]:
         yield f"Redone: {names}. The {attempts} cost ${usd:,.2f}, which the run's cost includes."
     if suspect := [episode.folder.name for episode in episodes if episode.totals.suspect]:
         yield f"The server seemed to be dropping images or history during: {', '.join(suspect)}."
+    if stalled := [episode.folder.name for episode in episodes if episode.end == "stalled"]:
+        yield f"Stalled, with replies that led to no action, and scored as far as played: {', '.join(stalled)}."
+    yield from other_models(run)
+    yield from mixing(run)
+    if discarded := sum(episode.totals.usd_discarded for episode in episodes):
+        share = discarded / sum(episode.totals.usd for episode in episodes)
+        yield f"{share:.1%} of the dollars (${discarded:,.3f}) went on replies that were discarded or broke off."
     if overflows := sum(episode.totals.overflows for episode in episodes):
         yield f"The server found {count(overflows, 'request')} too large, so some contexts ended early."
+    if config["model"]["price"] is None and any(e.totals.usage.input and not e.totals.usd for e in episodes):
+        yield "The model had no price, so what it cost is not known."
     if estimated := sum(episode.totals.usd_estimated for episode in episodes):
         yield f"${estimated:,.3f} of the cost is an estimate, for calls that reported no usage."
+
+
+def other_models(run: RunResult) -> Iterator[str]:
+    asked = run.record.config["model"]["name"]
+    served = sum((Counter(episode.totals.served) for episode in run.episodes), Counter[str]())
+    others = [f"{name} ({count(calls, 'call')})" for name, calls in served.items() if not same_model(asked, name)]
+    if asked and others:
+        yield f"The model asked for was {asked}, but the server said that it used {', '.join(others)}."
+
+
+def same_model(asked: str | None, served: str) -> bool:
+    """A server may put its vendor before a name, and the date of a snapshot after it."""
+    asked, served = (name.rpartition("/")[2].lower().removesuffix(":latest") for name in (asked or "", served))
+    return bool(re.fullmatch(re.escape(asked.removesuffix("-latest")) + SNAPSHOT, served))
+
+
+def mixing(run: RunResult) -> Iterator[str]:
+    """What was not the same for the whole run."""
+    changes = [f"{name} {text}" for name, text in run.versions.items() if ", " in text]
+    changes += [f"{what} changed" for what in run.record.mixed if what != ADDRESS]
+    if changes:
+        yield f"Versions were mixed: {'; '.join(changes)}. Each episode kept the prompt and tools that it began with."
+    addresses = {episode.address for episode in run.episodes if episode.versions}
+    if ADDRESS in run.record.mixed or len(addresses) > 1:
+        yield "Played at more than one model.base_url."
 
 
 def settings(run: RunResult) -> Iterator[str]:

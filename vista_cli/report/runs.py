@@ -1,17 +1,19 @@
 """Finding the runs under a path, and reading each one's episodes."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vista_cli.config.stored import with_todays_keys
 from vista_cli.environments.base import Benchmark
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.report.episodes import EpisodeResult, read_episode
 from vista_cli.results.events import Start
-from vista_cli.results.log import LOG, DamagedLog, read_events
-from vista_cli.results.runs import RECORD, REDONE, RunRecord, episode_name, read_record, walk
+from vista_cli.results.log import LOG, DamagedLog, read_start
+from vista_cli.results.runs import RECORD, REDONE, RunRecord, broken_link, episode_name, read_record, walk
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,15 @@ class RunResult:
     @property
     def games(self) -> int:
         return len({episode.task.game for episode in self.episodes})
+
+    @property
+    def versions(self) -> dict[str, str]:
+        """Each with every value that has played a part, in episodes that were copied in too."""
+        found = {name: dict.fromkeys(text.split(", ")) for name, text in self.record.versions.items()}
+        for episode in self.episodes:
+            for name, version in episode.versions.items():
+                found.setdefault(name, {})[version] = None
+        return {name: ", ".join(values) for name, values in found.items()}
 
     def by_task(self) -> dict[str, list[EpisodeResult]]:
         tasks = defaultdict(list)
@@ -67,29 +78,31 @@ def read_runs(paths: Iterable[Path], verify: bool = False) -> tuple[list[RunResu
     return runs, problems
 
 
-def find_folders(paths: Iterable[Path]) -> list[Path]:
+def find_folders(paths: Iterable[Path], follow_links: bool = True) -> list[Path]:
     """Each run, and each episode that is not inside one of those."""
     found: dict[Path, Path] = {}
     for path in (path.expanduser() for path in paths):
         root = path.parent if path.is_file() else path
         if not root.is_dir():
             raise UserError(f"{path}: there is no such folder.")
-        folders = [folder for folder in walk(root) if folder == root or REDONE not in folder.parts[len(root.parts) :]]
+        folders = [folder for folder in walk(root, follow_links) if REDONE not in folder.parts[len(root.parts) :]]
         runs = {folder for folder in folders if (folder / RECORD).is_file()}
         if not folders:
             raise UserError(f"{path} holds no results.")
         for folder in folders:
             if folder in runs or folder.parent not in runs:
-                found.setdefault(folder.resolve(), folder)
+                found.setdefault(Path(os.path.realpath(folder)), folder)
     return list(found.values())
 
 
 def read_run(folder: Path, verify: bool = False) -> RunResult:
+    if problem := broken_link(folder):
+        raise UserError(f"{problem}.")
     if (folder / RECORD).is_file():
         record = read_record(folder)
         planned = [(folder / episode_name(task.id, repeat), task, repeat) for task, repeat in record.episodes()]
     else:
-        start = read_start(folder)
+        start = require_start(folder)
         record = RunRecord(
             name=start.run,
             arm=start.arm,
@@ -103,16 +116,17 @@ def read_run(folder: Path, verify: bool = False) -> RunResult:
         )
         planned = [(folder, start.task, start.repeat)]
     benchmark = get_benchmark(record.benchmark)
-    episodes = [read_episode(path, benchmark, task, repeat, verify) for path, task, repeat in planned]
+    record = replace(record, config=with_todays_keys(record.config))
+    episodes = [read_episode(path, record, task, repeat, verify) for path, task, repeat in planned]
     return RunResult(folder, record, benchmark, episodes)
 
 
-def read_start(episode: Path) -> Start:
+def require_start(episode: Path) -> Start:
     try:
-        start = next(read_events(episode), None)
+        start = read_start(episode)
     except DamagedLog as error:
         raise UserError(f"{episode} is damaged: {error}") from None
-    if not isinstance(start, Start):
+    if start is None:
         raise UserError(f"{episode} is not an episode: it has no {LOG}, or an empty one.")
     return start
 

@@ -6,12 +6,13 @@ from typing import Any, Literal, get_args
 from vista_cli.data import Json
 from vista_cli.environments.base import Outcome, Status, Task
 
-FORMAT = 1
+FORMAT = 2
 
 FinalEnd = Literal["won", "lost", "action_limit", "time_limit", "stalled", "stopped"]
 OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
+FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]
 NoteName = Literal["guide", "working"]
 
 
@@ -62,8 +63,18 @@ class Start:
     versions: dict[str, str] = field(default_factory=dict)
     instructions: list[str] = field(default_factory=list)  # the system prompt of each role
     tools: list[list[Json]] = field(default_factory=list)  # and its tools
+    inputs: dict[str, str] = field(default_factory=dict)  # digests of the user's files that it depends on
     date: str = ""
     t: float = 0  # seconds of play so far, in every event
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Upgrade:
+    """Play goes on under other versions than before."""
+
+    type: Literal["upgrade"] = "upgrade"
+    versions: dict[str, str]
+    t: float = 0
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -135,7 +146,7 @@ class Sent:
 class Reply:
     type: Literal["reply"] = "reply"
     role: int = 0
-    stop: Literal["done", "cut", "refused"] = "done"
+    stop: Literal["done", "cut", "refused", "empty"] = "done"  # any but the first is discarded
     text: str = ""
     thinking: str = ""
     calls: tuple[Call, ...] = ()
@@ -153,7 +164,7 @@ class Failure:
 
     type: Literal["failure"] = "failure"
     role: int
-    kind: Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]
+    kind: FailureKind
     cause: str
     measure: Measure | None = None  # in which it was too large
     usd: float = 0  # estimated
@@ -179,6 +190,7 @@ class Stop:
     end: Literal["interrupted", "paused", "error"]
     cause: str
     suspect: bool = False  # the server seemed not to be giving the model all that was sent
+    miswired: bool = False  # no reply had become an action, so the next command starts the episode again
     t: float = 0
 
 
@@ -191,6 +203,8 @@ class Totals:
     usage: Usage = Usage()
     usd: float = 0
     usd_estimated: float = 0  # the part of `usd` that no server confirmed
+    usd_discarded: float = 0  # the part that bought no usable reply
+    served: dict[str, int] = field(default_factory=dict)  # replies, by the model that the server named
     tools: dict[str, int] = field(default_factory=dict)
     mistakes: int = 0
     handoffs: int = 0
@@ -213,4 +227,4 @@ class Summary:
     t: float = 0
 
 
-Event = Start | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary
+Event = Start | Upgrade | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary

@@ -2,9 +2,8 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -12,10 +11,12 @@ from typing import Annotated, BinaryIO
 
 from pydantic import Field, TypeAdapter, ValidationError
 
+from vista_cli.clock import awake
 from vista_cli.errors import explain
 from vista_cli.results.events import FORMAT, Event, Reply, Start, Step, Summary
 
 LOG = "events.jsonl"
+TAIL_BYTES = 2048  # enough for most last lines
 
 
 class DamagedLog(Exception):
@@ -70,17 +71,35 @@ def read_events(folder: Path) -> Iterator[Event]:
         yield event
 
 
-def read_summary(folder: Path) -> Summary | None:
-    """The summary of a finished episode, read from the end of the file."""
+def read_start(folder: Path) -> Start | None:
+    """None for an episode that has not begun."""
+    start = next(read_events(folder), None)
+    return start if isinstance(start, Start) else None
+
+
+def read_last_line(folder: Path) -> bytes:
+    """From the end of the file, reaching further back until the line's beginning is in view."""
+    with open(os.path.join(folder, LOG), "rb") as file:
+        size, reach = file.seek(0, os.SEEK_END), TAIL_BYTES
+        while True:
+            file.seek(max(0, size - reach))
+            tail = file.read()
+            newline = tail.rstrip().rfind(b"\n")
+            if newline >= 0 or reach >= size:
+                return tail[newline + 1 :]
+            reach *= 2
+
+
+def read_last_event(folder: Path) -> Event | None:
     try:
-        with open(os.path.join(folder, LOG), "rb") as file:
-            size, reach, tail = file.seek(0, os.SEEK_END), 2048, b""
-            while b"\n" not in tail and reach < 2 * size + 2048:
-                file.seek(max(0, size - reach))
-                tail, reach = file.read().rstrip(), 2 * reach
-        event = parse(tail.rpartition(b"\n")[2])
+        return parse(read_last_line(folder))
     except (OSError, DamagedLog):
         return None
+
+
+def read_summary(folder: Path) -> Summary | None:
+    """The summary, if the episode is finished."""
+    event = read_last_event(folder)
     return event if isinstance(event, Summary) else None
 
 
@@ -92,7 +111,7 @@ class EventLog:
         self._followers: list[Callable[[Event], None]] = []
         self._file: BinaryIO | None = None
         self._size = 0
-        self._zero = time.monotonic()
+        self._zero = awake()
         self._held: float | None = None  # when the clock was stopped
 
     def follow(self, follower: Callable[[Event], None]) -> None:
@@ -100,6 +119,7 @@ class EventLog:
 
     def open(self) -> None:
         """Show the followers the past, and get ready to append after its last whole line."""
+        self._end_last_line()
         seconds = 0.0
         for event in read_events(self.folder):
             seconds = event.t
@@ -108,7 +128,16 @@ class EventLog:
         self.folder.mkdir(parents=True, exist_ok=True)
         self._file = (self.folder / LOG).open("ab", buffering=0)
         self._file.truncate(self._size)
-        self._zero = time.monotonic() - seconds
+        self._zero = awake() - seconds
+
+    def _end_last_line(self) -> None:
+        """A whole event that lacks only its newline may be a paid reply, and must not be cut off as torn."""
+        with suppress(FileNotFoundError, DamagedLog):
+            line = read_last_line(self.folder)
+            if not line.endswith(b"\n"):
+                parse(line)
+                with (self.folder / LOG).open("ab") as file:
+                    file.write(b"\n")
 
     @property
     def empty(self) -> bool:
@@ -137,7 +166,7 @@ class EventLog:
 
     @property
     def seconds(self) -> float:
-        return (self._held or time.monotonic()) - self._zero
+        return (self._held or awake()) - self._zero
 
     def discount(self, seconds: float) -> None:
         """Take time that was not play, such as an outage, off the episode's clock."""
@@ -145,12 +174,12 @@ class EventLog:
 
     @contextmanager
     def untimed(self) -> Iterator[None]:
-        self._held = began = time.monotonic()
+        self._held = began = awake()
         try:
             yield
         finally:
             self._held = None
-            self.discount(time.monotonic() - began)
+            self.discount(awake() - began)
 
     def close(self) -> None:
         if self._file:

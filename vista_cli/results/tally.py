@@ -4,17 +4,21 @@ from contextlib import suppress
 from pathlib import Path
 
 from vista_cli.results.events import Context, Event, Failure, Reply, Result, Sent, Step, Stop, Summary, Totals
-from vista_cli.results.log import DamagedLog, parse, read_lines, read_summary
+from vista_cli.results.log import DamagedLog, parse, read_events, read_lines, read_summary
 
-MAX_TOOL_NAMES = 32  # a model can invent any number
+MAX_NAMES = 32  # of tools or models; a model or a server can invent any number
 
 
 class Tally:
+    """Follows a log, and keeps its turns and totals."""
+
     def __init__(self) -> None:
         self.totals = Totals()
         self.turns: list[Step] = []
         self.stop: Stop | None = None  # set while the last event is one
         self.unanswered = 0.0  # the estimated cost of a request that is still out
+        self.dearest_call = 0.0
+        self.acted = False  # whether any valid action has been played
 
     def apply(self, event: Event) -> None:
         totals = self.totals
@@ -26,38 +30,61 @@ class Tally:
                 self.turns.append(event)
                 totals.frames += len(event.frames)
                 totals.actions += event.turn > 0 and event.counted
+                self.acted |= event.action is not None
             case Sent():
                 self.unanswered = event.usd
             case Reply():
                 totals.model_calls += 1
                 totals.usage += event.usage
-                self._charge(event.usd, event.estimated)
+                self._charge(event.usd, event.estimated, discarded=event.stop != "done")
+                if event.served.get("model"):
+                    count_name(totals.served, str(event.served["model"])[:200])
             case Failure():
                 totals.failed_calls += 1
                 totals.overflows += event.kind == "too_large"
-                self._charge(event.usd, estimated=True)
+                self._charge(event.usd, estimated=True, discarded=True)
             case Result():
-                name = event.call.tool[:40]
-                if name in totals.tools or len(totals.tools) < MAX_TOOL_NAMES:
-                    totals.tools[name] = totals.tools.get(name, 0) + 1
+                count_name(totals.tools, event.call.tool[:40])
                 totals.mistakes += event.error
             case Stop():
                 totals.suspect |= event.suspect
             case Context():
                 totals.handoffs += event.reason in ("checkpoint", "forced")
 
-    def _charge(self, usd: float, estimated: bool) -> None:
+    def _charge(self, usd: float, estimated: bool, discarded: bool) -> None:
         self.unanswered = 0
+        self.dearest_call = max(self.dearest_call, usd)
         self.totals.usd += usd
-        self.totals.usd_estimated += usd if estimated else 0
+        if estimated:
+            self.totals.usd_estimated += usd
+        if discarded:
+            self.totals.usd_discarded += usd
 
 
-def spent(folder: Path) -> float:
-    """What an episode has cost. Every readable line counts, so damage does not make money vanish."""
-    if summary := read_summary(folder):
-        return summary.totals.usd
+def count_name(counts: dict[str, int], name: str) -> None:
+    if name in counts or len(counts) < MAX_NAMES:
+        counts[name] = counts.get(name, 0) + 1
+
+
+def tally_readable(folder: Path) -> Tally:
+    """Of every line that can be read, so that damage does not make money vanish."""
     tally = Tally()
     for line in read_lines(folder):
         with suppress(DamagedLog):
             tally.apply(parse(line))
+    return tally
+
+
+def spent(folder: Path) -> float:
+    """What an episode has cost."""
+    if summary := read_summary(folder):
+        return summary.totals.usd
+    tally = tally_readable(folder)
     return tally.totals.usd + tally.unanswered
+
+
+def has_acted(folder: Path) -> bool:
+    """Whether the episode has played a valid action."""
+    with suppress(DamagedLog):
+        return any(isinstance(event, Step) and event.action is not None for event in read_events(folder))
+    return False

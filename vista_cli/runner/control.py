@@ -6,9 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from vista_cli.errors import Halt
+from vista_cli.runner.budget import Budget
+
+UNANSWERED_TO_STOP = 3  # episodes
+NEAR_THE_CAP = "Fewer calls run at once, since each has its highest possible cost set aside under limits.usd."
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class Progress:
     """Where an episode stands, for the display."""
 
@@ -23,40 +27,60 @@ class Progress:
     cached_tokens: int = 0
     output_tokens: int = 0
     usd: float = 0
+    answers: int = 0  # usable replies since the command began
+    unanswered: bool = False  # it has given up on the model's server
 
 
 class Control:
-    def __init__(self, cap: float | None, spent: float) -> None:
-        self.cap, self.spent = cap, spent
+    """Lets model calls start, and stops the run when the cap, a fault or the user says so."""
+
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
         self.answered = False  # whether any model call has succeeded
         self.halt: Halt | None = None
         self.progress: dict[str, Progress] = {}
         self.warnings: list[str] = []
         self.on_change: Callable[[Progress], None] = lambda _: None  # told of each new state or note
         self._stopping = asyncio.Event()
+        self._released = asyncio.Event()
+        self._unanswered = 0  # episodes that have given up since any got a reply
 
-    async def admit(self, paid: bool) -> None:
-        """Raise `Halt` if no more model calls may start. Calls in flight are never cut, as they are paid for."""
+    async def admit(self, episode: str, reserve: float) -> None:
+        """Wait for room under the cap, or raise `Halt`. Calls in flight are never cut, as they are paid for."""
         await asyncio.sleep(0)  # a keyless player never waits, and would starve the others
-        if paid and self.cap is not None and self.spent >= self.cap:
-            cause = (
-                f"the spending cap is reached (${self.spent:,.2f} of ${self.cap:,.2f}). Raise limits.usd to continue"
-            )
-            self.stop(Halt("paused", cause, whole_run=True))
+        while reserve and not self.halt and not await self.reserve(episode, reserve):
+            if self.budget.exhausted:
+                figures = f"${self.budget.spent:,.2f} of ${self.budget.cap:,.2f}"
+                cause = f"the spending cap is reached ({figures}). Raise limits.usd to continue"
+                self.stop(Halt("paused", cause, whole_run=True))
+            else:
+                self.warn(NEAR_THE_CAP)
+                await self.wait_for_room()
         if self.halt:
-            raise Halt(self.halt.end, self.halt.cause, suspect=self.halt.suspect)
+            raise Halt(self.halt.end, self.halt.cause, suspect=self.halt.suspect, miswired=self.halt.miswired)
+
+    async def reserve(self, episode: str, usd: float) -> bool:
+        return self.budget.reserve(episode, usd)
+
+    async def wait_for_room(self) -> None:
+        self._released.clear()
+        await self._released.wait()
 
     async def sleep(self, seconds: float) -> None:
         with suppress(TimeoutError):
             await asyncio.wait_for(self._stopping.wait(), seconds)
 
-    def charge(self, usd: float, answered: bool) -> None:
-        self.spent += usd
+    def charge(self, episode: str, usd: float, answered: bool = False) -> None:
+        """The episode's call is over, and cost this."""
+        self.budget.spent += usd
+        self.budget.release(episode)
+        self._released.set()
         self.answered |= answered
 
     def stop(self, halt: Halt) -> None:
         self.halt = self.halt or halt
         self._stopping.set()
+        self._released.set()
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:
@@ -65,5 +89,13 @@ class Control:
     def report(self, progress: Progress) -> None:
         before = self.progress.get(progress.name)
         self.progress[progress.name] = progress
-        if before and (before.state, before.note) != (progress.state, progress.note):
+        if before is None:
+            return
+        if progress.answers > before.answers:
+            self._unanswered = 0
+        if progress.unanswered and not before.unanswered:
+            self._unanswered += 1
+            if self._unanswered >= UNANSWERED_TO_STOP:  # the rest would pay to meet the same
+                self.stop(Halt("paused", progress.note, whole_run=True))
+        if (before.state, before.note) != (progress.state, progress.note):
             self.on_change(progress)

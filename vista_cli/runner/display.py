@@ -36,10 +36,11 @@ def overall(control: Control) -> str:
     if read:
         parts.append(f"{brief(read + sum(p.output_tokens for p in episodes))} tokens")
         parts.append(f"cache {sum(p.cached_tokens for p in episodes) / read:.0%}")
-    if control.spent:
-        parts.append(f"${control.spent:,.2f}" + (f" of ${control.cap:,.2f}" if control.cap is not None else ""))
+    spent, cap = control.budget.spent, control.budget.cap
+    if spent:
+        parts.append(f"${spent:,.2f}" + (f" of ${cap:,.2f}" if cap is not None else ""))
         if done < len(episodes) and (total := projected(episodes)):
-            parts.append(f"projected ${total + max(0, control.spent - sum(p.usd for p in episodes)):,.2f}")
+            parts.append(f"projected ${total + max(0, spent - sum(p.usd for p in episodes)):,.2f}")
     return ", ".join(parts)
 
 

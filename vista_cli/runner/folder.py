@@ -1,25 +1,30 @@
 """Taking charge of a run's folder: one writer, and only changes that leave its scores meaning the same."""
 
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 import yaml
 from filelock import FileLock, Timeout
 
 from vista_cli import __version__
+from vista_cli.config.fit import check_fit
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError, suggest
 from vista_cli.files import write_atomic
-from vista_cli.results.events import Reply, Step
-from vista_cli.results.log import LOG, DamagedLog, read_events, read_summary
-from vista_cli.results.runs import RECORD, RunRecord, episode_name, read_record, shelve, walk, write_record
+from vista_cli.results.events import Reply, Step, Stop, Summary
+from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event, read_summary
+from vista_cli.results.runs import RECORD, RunRecord, broken_link, episode_name, read_record, shelve, walk, write_record
 from vista_cli.results.tally import spent
 from vista_cli.runner.cluster.claims import evict_workers
-from vista_cli.runner.records import continued, make_record, refused_changes
+from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
+from vista_cli.terminal import tell
 
 CONFIG = "config.yaml"
+RENAME = "give the run another name (--set name=...)"
 
 
 @contextmanager
@@ -35,52 +40,95 @@ def locked(folder: Path) -> Iterator[None]:
         yield
 
 
-def take_over(plan: Plan, prepared: dict[str, str], redo: Sequence[str] = ()) -> dict[str, str]:
-    """With the lock held: check everything, then write the records. Gives the versions for new episodes."""
+def take_over(plan: Plan, prepared: dict[str, str], redo: Sequence[str] = ()) -> tuple[Plan, dict[str, str]]:
+    """With the lock held: check everything, then write the records. Gives the plan to play, and today's versions."""
     versions = {"vista": __version__, "protocol": str(get_benchmark(plan.config.benchmark).protocol)} | prepared
-    records = {plan.arm_folder(arm): make_record(plan, arm, versions) for arm in plan.arms}
-    for folder, record in records.items():
-        check_fits(folder, record)
-    for episode in [find_episode(plan, name, "--redo").folder for name in redo]:
-        if (episode / LOG).exists():
-            shelve(episode)
-    for folder, record in records.items():
-        save(folder, record)
-    return versions
-
-
-def check_fits(folder: Path, record: RunRecord) -> None:
-    rename = "give the run another name (--set name=...)"
-    if (folder / RECORD).exists():
-        if (changes := refused_changes(read_record(folder), record)) and played(folder):
+    for folder in walk(plan.folder):
+        if problem := broken_link(folder):
+            raise UserError(f"{problem}, so what the run has played and spent is not known. Restore or remove it.")
+    recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
+    binding = {arm: record for arm, record in recorded.items() if played(plan.arm_folder(arm))}
+    check_layout(plan, recorded)
+    plan = as_recorded(plan, binding)
+    records = {arm: make_record(plan, arm, versions) for arm in plan.arms}
+    for arm, old in binding.items():
+        if changes := refused_changes(old, records[arm]):
             raise UserError(
-                f"{folder} was started with other settings, and a score must mean one thing. "
-                f"Changed: {'; '.join(changes[:12])}. Put them back, or {rename}."
+                f"{plan.arm_folder(arm)} was started with other settings, and a score must mean one thing. "
+                f"Changed: {'; '.join(changes[:12])}. Put them back, or {RENAME}."
             )
-    elif any(folder.glob(f"*/{RECORD}")):
-        raise UserError(f"{folder} holds a run with arms, and this config has none. Put them back, or {rename}.")
-    elif (folder / LOG).exists() or (folder / CONFIG).exists() or any(folder.glob(f"*/{LOG}")):
-        raise UserError(f"{folder} has no {RECORD}, but holds files that a run would write. Move them, or {rename}.")
+    redone = [find_episode(plan, name, "--redo").folder for name in redo]
+    if not redone:
+        check_addresses(plan, binding, records)
+    for spec in plan.episodes:
+        if (spec.folder in redone and (spec.folder / LOG).exists()) or was_miswired(spec.folder):
+            shelve(spec.folder)
+    for arm, record in records.items():
+        if arm in recorded and arm not in binding:
+            clear_openings(plan.arm_folder(arm))
+        save(plan.arm_folder(arm), binding.get(arm), record)
+    return plan, versions
+
+
+def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:
+    for folder in (plan.arm_folder(arm) for arm in plan.arms if arm not in recorded):
+        if any(folder.glob(f"*/{RECORD}")):
+            raise UserError(f"{folder} holds a run with arms, and this config has none. Put them back, or {RENAME}.")
+        if (folder / LOG).exists() or (folder / CONFIG).exists() or any(folder.glob(f"*/{LOG}")):
+            raise UserError(f"{folder} has no {RECORD}, but holds a run's files. Move them, or {RENAME}.")
+
+
+def check_addresses(plan: Plan, old: dict[str | None, RunRecord], new: dict[str | None, RunRecord]) -> None:
+    """A server may move while a run goes on. But one that has played none of it must not be given its score."""
+    for arm, record in old.items():
+        folder, before, now = plan.arm_folder(arm), address_of(record), address_of(new[arm])
+        if before != now and all_finished(folder, new[arm]):
+            message = f"{folder} was played to its end at another model.base_url ({before}, not {now})"
+            if all(all_finished(plan.arm_folder(each), new[each]) for each in new):
+                raise UserError(f"{message}. `vista score` prints it; to play this server, {RENAME}.")
+            tell(f"Warning: {message}.")
+
+
+def all_finished(folder: Path, record: RunRecord) -> bool:
+    return all(read_summary(folder / episode_name(task.id, repeat)) for task, repeat in record.episodes())
+
+
+def was_miswired(episode: Path) -> bool:
+    last = read_last_event(episode)
+    return isinstance(last, Stop) and last.miswired
+
+
+def only_opened(episode: Path) -> bool:
+    """Whether the log holds nothing that was played or paid for."""
+    try:
+        for event in read_events(episode):
+            if isinstance(event, Reply | Summary) or (isinstance(event, Step) and event.turn):
+                return False
+    except DamagedLog:
+        return False
+    return spent(episode) == 0 and not isinstance(read_last_event(episode), Reply)
 
 
 def played(folder: Path) -> bool:
-    """Whether anything here was played or paid for. Until then, a mistyped model or key can simply be put right."""
-    try:
-        events = (event for episode in walk(folder) for event in read_events(episode))
-        moved = any(isinstance(event, Reply) or (isinstance(event, Step) and event.turn) for event in events)
-    except DamagedLog:
-        return True
-    return moved or spent_so_far(folder) > 0
+    """Until then, a mistyped model or a miswired server can simply be put right."""
+    return not all(only_opened(episode) or was_miswired(episode) for episode in walk(folder))
 
 
-def save(folder: Path, record: RunRecord) -> None:
-    old = read_record(folder) if (folder / RECORD).exists() else None
-    if old and refused_changes(old, record):
-        for log in folder.glob(f"*/{LOG}"):  # nothing but openings, made under the old settings
+def clear_openings(folder: Path) -> None:
+    """Make way for other settings. Only a log that holds nothing is deleted."""
+    for log in list(folder.glob(f"*/{LOG}")):
+        if only_opened(log.parent):
             log.unlink()
-    elif old:
-        if all(read_summary(folder / episode_name(task.id, repeat)) for task, repeat in record.episodes()):
+        else:
+            shelve(log.parent)
+
+
+def save(folder: Path, old: RunRecord | None, record: RunRecord) -> None:
+    if old and all_finished(folder, record):
+        if len(list(record.episodes())) == len(list(old.episodes())):
             return  # a finished run keeps the address and versions that played it
+        record = replace(record, versions=old.versions, mixed=old.mixed)  # the new episodes were copied in
+    elif old:
         record = continued(old, record)
     write_record(folder, record)
     write_atomic(folder / CONFIG, yaml.safe_dump(record.config, sort_keys=False, allow_unicode=True).encode())
@@ -89,11 +137,25 @@ def save(folder: Path, record: RunRecord) -> None:
 def find_episode(plan: Plan, name: str, option: str) -> EpisodeSpec:
     """By its name within the run, or by its path."""
     specs = {spec.name.lower(): spec for spec in plan.episodes}
-    path, root = Path(name).resolve(), plan.folder.resolve()
-    within = path.relative_to(root) if path.is_relative_to(root) else Path(name)
-    if spec := specs.get(within.as_posix().lower()):
+    if spec := specs.get(Path(name).as_posix().lower()):
         return spec
+    if os.path.isdir(name):
+        for spec in plan.episodes:
+            if spec.folder.is_dir() and spec.folder.samefile(name):
+                return spec
     raise UserError(f"{option}: this run has no episode {name}. {suggest(name, specs)}")
+
+
+def foreign_episodes(plan: Plan) -> dict[str, str]:
+    """By name, why each folder that stands in a planned episode's place cannot count as that episode."""
+    records = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms}
+    found = {}
+    for spec in plan.episodes:
+        try:
+            check_fit(spec.folder, records[spec.arm], spec.task, spec.options.repeat)
+        except DamagedLog as error:
+            found[spec.name] = f"{error}. It is kept; see --redo"
+    return found
 
 
 def spent_so_far(folder: Path) -> float:

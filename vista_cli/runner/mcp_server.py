@@ -47,11 +47,12 @@ async def serve_stdio(session: Session) -> None:
         await server.run(reader, writer, server.create_initialization_options())
 
 
-async def serve_http(session: Session, listener: socket.socket) -> None:
+async def serve_http(session: Session, listener: socket.socket, path: str) -> None:
     """Until a signal. The SDK refuses a foreign Host or Origin, so a web page cannot play."""
     import uvicorn
 
-    app = make_server(session).streamable_http_app(json_response=True, session_idle_timeout=None)
+    server = make_server(session)
+    app = server.streamable_http_app(streamable_http_path=path, json_response=True, session_idle_timeout=None)
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again as it leaves
         signal.signal(number, lambda *_: None)
     await uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).serve([listener])

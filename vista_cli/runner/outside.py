@@ -18,7 +18,7 @@ from vista_cli.report.scores import save_scores
 from vista_cli.results.events import Call, Result
 from vista_cli.results.log import read_summary
 from vista_cli.runner.episode import Episode, as_halt
-from vista_cli.runner.folder import find_episode, locked, take_over
+from vista_cli.runner.folder import find_episode, foreign_episodes, locked, take_over
 
 LONGEST_THOUGHT = 600  # seconds between two calls that count as play
 OBSERVE = describe(
@@ -70,7 +70,7 @@ class Session:
                 self.episode.log.append(result)
                 self.settle()
             except Exception as error:
-                self.stop(as_halt(error))
+                self.stop(as_halt(error, self.episode.spec.folder))
                 return Result(role=0, call=call, parts=(str(self.over),), error=True)
         # Not every client passes a server's instructions on to its model.
         return replace(result, parts=(self.instructions, *result.parts)) if call.tool == OBSERVE["name"] else result
@@ -99,8 +99,12 @@ class Session:
 
 def choose_episode(plan: Plan, name: str | None) -> EpisodeSpec:
     specs = [find_episode(plan, name, "--episode")] if name else plan.episodes
-    if spec := next((spec for spec in specs if not read_summary(spec.folder)), None):
-        return spec
+    foreign = foreign_episodes(plan)
+    for spec in specs:
+        if spec.name in foreign:
+            raise UserError(f"{spec.name}: {foreign[spec.name]}.")
+        if not read_summary(spec.folder):
+            return spec
     raise UserError(f"{name or 'Every episode'} of {plan.folder} is finished. See `vista score`, or use another name.")
 
 
@@ -110,8 +114,9 @@ async def open_session(plan: Plan, name: str | None, redo: list[str]) -> AsyncIt
     async with Shared() as shared:
         prepared = await get_benchmark(plan.config.benchmark).prepare(plan.episodes[0].options, shared)
         with locked(plan.folder):
-            versions = take_over(plan, prepared, redo)
+            plan, versions = take_over(plan, prepared, redo)
             episode = Episode(choose_episode(plan, name), shared)
+            episode.keep_wording()
             if len(episode.tools) > 1:
                 raise UserError(f"{episode.spec.name} has two roles, which need a conversation each; use `vista run`.")
             session = Session(episode, plan)
@@ -120,7 +125,7 @@ async def open_session(plan: Plan, name: str | None, redo: list[str]) -> AsyncIt
                     await episode.open(versions)
                     session.settle()
                 except Exception as error:
-                    session.stop(halt := as_halt(error))
+                    session.stop(halt := as_halt(error, episode.spec.folder))
                     raise UserError(f"{episode.spec.name}: {halt.cause}") from None
                 yield session
             finally:

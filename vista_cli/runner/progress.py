@@ -6,7 +6,7 @@ from vista_cli.config.plan import EpisodeSpec
 from vista_cli.errors import Halt
 from vista_cli.results.events import Event, Failure, Reply, Step, Totals
 from vista_cli.results.log import EventLog
-from vista_cli.results.tally import Tally
+from vista_cli.results.tally import Tally, has_acted
 from vista_cli.runner.control import Control, Progress
 
 SPARE_BYTES = 4 << 20
@@ -29,9 +29,12 @@ def progress_of(spec: EpisodeSpec, state: str, totals: Totals, levels: tuple[int
 
 
 class Reporter:
+    """The `Supervisor` of an episode that is part of a run."""
+
     def __init__(self, spec: EpisodeSpec, control: Control) -> None:
         self._spec, self._control = spec, control
         self._tally = Tally()
+        self._answers = 0
         self._report("running")
 
     def follow(self, log: EventLog, tally: Tally) -> None:
@@ -42,26 +45,35 @@ class Reporter:
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Reply | Failure):
-            self._control.charge(event.usd, answered=isinstance(event, Reply))
+            self._control.charge(self._spec.name, event.usd, answered=isinstance(event, Reply))
+        if isinstance(event, Reply) and event.stop == "done":
+            self._answers += 1
         if isinstance(event, Step | Reply):
             self._report("running")
 
-    def _report(self, state: str, note: str = "") -> None:
+    def _report(self, state: str, note: str = "", unanswered: bool = False) -> None:
         turns = self._tally.turns
         levels = (turns[-1].levels_completed, turns[-1].levels) if turns else (0, 0)
-        self._control.report(progress_of(self._spec, state, self._tally.totals, levels, note))
+        progress = progress_of(self._spec, state, self._tally.totals, levels, note)
+        progress.answers, progress.unanswered = self._answers, unanswered
+        self._control.report(progress)
 
-    def ended(self, end: str, cause: str = "") -> None:
-        self._report(end, cause)
+    def ended(self, end: str, cause: str = "", unanswered: bool = False) -> None:
+        self._control.charge(self._spec.name, self._tally.unanswered)  # of a call whose end could not be logged
+        self._report(end, cause, unanswered)
 
     @property
     def answered(self) -> bool:
         return self._control.answered
 
-    async def admit(self, paid: bool) -> None:
-        if paid and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
+    def arm_has_acted(self) -> bool:
+        return any(map(has_acted, self._spec.folder.parent.iterdir()))
+
+    async def admit(self, reserve: float) -> None:
+        reserve = max(reserve, self._tally.dearest_call)  # a router can bill more than any price that we know
+        if reserve and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
             raise Halt("paused", "the disk is too full to be sure of saving a paid reply", whole_run=True)
-        await self._control.admit(paid or self._tally.totals.usd > 0)  # a router can bill for a model with no price
+        await self._control.admit(self._spec.name, reserve)
 
     async def wait(self, seconds: float, why: str) -> None:
         self._report("running", why)

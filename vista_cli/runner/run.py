@@ -14,10 +14,11 @@ from vista_cli.models.registry import check_model
 from vista_cli.report.scores import save_scores
 from vista_cli.results.events import Totals
 from vista_cli.results.log import read_summary
+from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control
 from vista_cli.runner.display import display
 from vista_cli.runner.episode import run_episode
-from vista_cli.runner.folder import locked, spent_so_far, take_over
+from vista_cli.runner.folder import foreign_episodes, locked, spent_so_far, take_over
 from vista_cli.runner.progress import progress_of
 from vista_cli.terminal import tell
 
@@ -40,12 +41,12 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
     async with Shared() as shared:
         prepared = await get_benchmark(config.benchmark).prepare(plan.episodes[0].options, shared)
         with locked(plan.folder):
-            versions = take_over(plan, prepared, redo)
-            control = Control(config.limits.usd, spent_so_far(plan.folder))
+            plan, versions = take_over(plan, prepared, redo)
+            control = Control(Budget(config.limits.usd, spent_so_far(plan.folder)))
             waiting = list(unfinished(plan, control))
             if waiting:  # so that a killed command leaves no score that claims to be complete
                 save_scores(plan.folder)
-            else:
+            elif all(progress.state != "error" for progress in control.progress.values()):
                 tell("This run is already finished, so nothing is played. For a new one, use --set name=...")
             async with display(control):
                 work = asyncio.create_task(play(waiting, shared, control, versions))
@@ -57,8 +58,11 @@ async def run_plan(plan: Plan, redo: Sequence[str] = ()) -> Halt | None:
 
 
 def unfinished(plan: Plan, control: Control) -> Iterator[EpisodeSpec]:
+    foreign = foreign_episodes(plan)
     for spec in plan.episodes:
-        if summary := read_summary(spec.folder):
+        if spec.name in foreign:
+            control.report(progress_of(spec, "error", Totals(), (0, 0), foreign[spec.name]))
+        elif summary := read_summary(spec.folder):
             details = summary.outcome.details
             levels = (details.get("levels_completed", 0), details.get("levels", 0))
             control.report(progress_of(spec, summary.end, summary.totals, levels))

@@ -38,7 +38,7 @@ class Overview:
 
     def _read(self) -> tuple[list[RunResult], list[str]]:
         runs, problems = [], []
-        for folder in find_folders([self._root]):
+        for folder in find_folders([self._root], follow_links=False):
             try:
                 if os.path.islink(folder / RECORD) or os.path.islink(folder / LOG):
                     raise UserError(f"{folder} was not read: {OUTSIDE}.")

@@ -12,12 +12,12 @@ from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.routing import Route
+from starlette.responses import RedirectResponse, Response
+from starlette.routing import Mount, Route
 
 from vista_cli.errors import UserError
 from vista_cli.files import digest
-from vista_cli.listening import HOST
+from vista_cli.listening import HOST, secret_path
 from vista_cli.report.viewer.confined import read_picture
 from vista_cli.report.viewer.excerpts import read_excerpt
 from vista_cli.report.viewer.overview import Overview
@@ -36,6 +36,7 @@ TYPES = {
 HEADERS = {
     "Cache-Control": "no-cache",
     "Cross-Origin-Resource-Policy": "same-origin",  # or any site could include the data scripts
+    "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
 }
@@ -44,7 +45,7 @@ HEADERS = {
 def fingerprint(root: Path) -> str:
     """Changes when any log or record does, and costs far less than reading them."""
     marks = []
-    for folder in walk(root):
+    for folder in walk(root, follow_links=False):
         for name in (LOG, RECORD):
             with suppress(FileNotFoundError):
                 status = os.stat(os.path.join(folder, name))
@@ -63,6 +64,9 @@ class Site:
         self._root, self._files, self._lock = root, page_files(), threading.Lock()
         self._version = fingerprint(root) if root.is_dir() else ""
         self.overview = Overview(root)
+        self.secret = secret_path()
+        self.ticket = secret_path()  # works once; other users can read the command that starts a browser
+        self._ticket_used = False
 
     def app(self) -> Starlette:
         routes = [
@@ -73,7 +77,15 @@ class Site:
         ]
         # A foreign name that resolves to loopback would let its site read the answers.
         hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)
-        return Starlette(routes=routes, middleware=[hosts])
+        return Starlette(
+            routes=[Mount(self.secret, routes=routes), Route(self.ticket, self._enter)], middleware=[hosts]
+        )
+
+    async def _enter(self, request: Request) -> Response:
+        if self._ticket_used:
+            raise HTTPException(404, "This address works once. Use the one that `vista view` printed.")
+        self._ticket_used = True
+        return RedirectResponse(f"{self.secret}/")
 
     def _page(self, request: Request) -> Response:
         path = self._files.get(request.path_params["name"] or INDEX)

@@ -11,9 +11,9 @@ from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from vista_cli.config.plan import EpisodeSpec
-from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import Halt, UserError
 from vista_cli.report.episodes import read_episode
+from vista_cli.results.runs import read_record
 from vista_cli.results.tally import spent
 from vista_cli.runner.cluster.claims import issued_pass, receipt
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, Hub, News
@@ -82,7 +82,7 @@ class Dispatcher:
         self._task = ray.remote(play_episode).options(num_cpus=1, max_retries=RETRIES)
         here = on_node(ray.get_runtime_context().get_node_id())
         costs = {spec.name: spent(spec.folder) for spec in specs}
-        self._hub: Any = ray.remote(Hub).options(num_cpus=0, scheduling_strategy=here).remote(control.spent, costs)
+        self._hub: Any = ray.remote(Hub).options(num_cpus=0, scheduling_strategy=here).remote(control.budget, costs)
 
     async def run(self) -> None:
         try:
@@ -121,8 +121,8 @@ class Dispatcher:
             await task
         except RayError as error:
             failure = f"Ray gave up on it ({cause_of(error)})"
-        await self._exchange(News(costs={spec.name: spent(spec.folder)}))
-        result = read_episode(spec.folder, get_benchmark(spec.config.benchmark), spec.task, spec.options.repeat)
+        await self._exchange(News(costs={spec.name: spent(spec.folder)}, reserved={spec.name: 0}))
+        result = read_episode(spec.folder, read_record(spec.folder.parent), spec.task, spec.options.repeat)
         if result.final or failure:
             levels = (result.outcome.details.get("levels_completed", 0), result.outcome.details.get("levels", 0))
             end, note = (result.end, "") if result.final else ("error", failure or "")
@@ -135,9 +135,9 @@ class Dispatcher:
         try:
             reply = await self._hub.exchange.remote(news, collect=True)
         except RayError as error:
-            control.stop(Halt("paused", f"Ray lost the process that keeps the spending cap ({cause_of(error)})", True))
+            control.stop(Halt("paused", f"Ray lost the process that keeps the spending cap ({cause_of(error)})"))
             return True
-        control.spent = reply.spent
+        control.budget.spent = reply.spent
         if reply.halt:
             control.stop(reply.halt)
         for message in reply.warnings:

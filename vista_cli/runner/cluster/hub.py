@@ -6,10 +6,13 @@ from typing import Any
 
 from ray.exceptions import RayError
 
+from vista_cli.clock import awake
 from vista_cli.errors import Halt
+from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control, Progress
 
 BEAT_SECONDS = 0.25
+LEASE_SECONDS = 60  # a worker that is silent for longer is taken to be lost
 
 
 @dataclass(kw_only=True)
@@ -19,6 +22,8 @@ class News:
     costs: dict[str, float] = field(default_factory=dict)  # each episode's whole cost, by its log
     progress: dict[str, Progress] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
+    reserved: dict[str, float] = field(default_factory=dict)  # for each episode's call in flight; 0 if it has none
+    wanted: dict[str, float] = field(default_factory=dict)  # for a call that waits to start
     answered: bool = False
     halt: Halt | None = None
     drop: bool = False  # give up the calls in flight too
@@ -29,14 +34,15 @@ class News:
 class Hub:
     """It lives and dies with the command, which is how a worker learns that it is orphaned."""
 
-    def __init__(self, spent: float, costs: dict[str, float]) -> None:
-        self._known = News(spent=spent, costs=costs)
+    def __init__(self, budget: Budget, costs: dict[str, float]) -> None:
+        self._budget, self._known = budget, News(costs=costs)
+        self._heard: dict[str, float] = {}  # when each episode last sent news
 
     def exchange(self, news: News, collect: bool = False) -> News:
         """The command collects what has come since it last asked."""
         known = self._known
         for name, cost in news.costs.items():
-            known.spent += max(0, cost - known.costs[name])
+            self._budget.spent += max(0, cost - known.costs[name])
             known.costs[name] = max(cost, known.costs[name])
         if not known.halt:
             known.started.update(news.costs)
@@ -45,44 +51,65 @@ class Hub:
         known.answered |= news.answered
         known.halt = known.halt or news.halt
         known.drop |= news.drop
-        reply = News(spent=known.spent, answered=known.answered, halt=known.halt, drop=known.drop)
+        self._reserve(news)
+        reply = News(spent=self._budget.spent, answered=known.answered, halt=known.halt, drop=known.drop)
+        reply.reserved = {name: self._budget.reserved.get(name, 0) for name in news.wanted}
         if collect:
             reply.warnings, reply.progress, known.progress = known.warnings, known.progress, {}
             reply.started, known.started = known.started, set()
         return reply
 
+    def _reserve(self, news: News) -> None:
+        budget, now = self._budget, awake()
+        budget.reserved |= news.reserved
+        self._heard |= dict.fromkeys([*news.reserved, *news.wanted], now)
+        for name, usd in list(budget.reserved.items()):
+            # A lost worker's retry may need the CPU of one that is waiting for this money.
+            if not usd or now - self._heard[name] > LEASE_SECONDS:
+                budget.release(name)
+        for name, usd in news.wanted.items():
+            budget.reserve(name, usd)
+
 
 class RemoteControl(Control):
-    """One episode's view of the run. No paid call starts without a fresh total from the hub."""
+    """One episode's view of the run. No paid call starts until the hub has set its cost aside."""
 
-    def __init__(self, hub: Any, episode: str, cap: float | None) -> None:
-        super().__init__(cap, 0)
+    def __init__(self, hub: Any, episode: str, cap: float | None, cost: float) -> None:
+        super().__init__(Budget(cap))
         self._hub, self._episode = hub, episode
-        self.cost = 0.0
+        self._in_order = asyncio.Lock()  # or a beat could undo a reservation that it overtook
+        self.cost = cost
         self.dropped = False
 
-    def charge(self, usd: float, answered: bool) -> None:
-        super().charge(usd, answered)
+    def charge(self, episode: str, usd: float, answered: bool = False) -> None:
+        super().charge(episode, usd, answered)
         self.cost += usd
 
-    async def admit(self, paid: bool) -> None:
-        if paid:
-            await self.exchange()
-        await super().admit(paid)
+    async def reserve(self, episode: str, usd: float) -> bool:
+        await self.exchange(wanted=usd)
+        return episode in self.budget.reserved
 
-    async def exchange(self) -> None:
-        news = News(
-            costs={self._episode: self.cost},
-            progress=self.progress,
-            warnings=self.warnings,
-            answered=self.answered,
-            halt=self.halt,
-        )
-        try:
-            reply = await self._hub.exchange.remote(news)
-        except RayError:
-            reply = News(halt=Halt("interrupted", "the command that ran this episode is gone", whole_run=True))
-        self.spent = max(self.spent, reply.spent)
+    async def wait_for_room(self) -> None:
+        await self.sleep(BEAT_SECONDS)
+
+    async def exchange(self, wanted: float = 0) -> None:
+        async with self._in_order:
+            news = News(
+                costs={self._episode: self.cost},
+                reserved={self._episode: self.budget.reserved.get(self._episode, 0)},
+                wanted={self._episode: wanted} if wanted else {},
+                progress=self.progress,
+                warnings=self.warnings,
+                answered=self.answered,
+                halt=self.halt,
+            )
+            try:
+                reply = await self._hub.exchange.remote(news)
+            except RayError:
+                reply = News(halt=Halt("interrupted", "the command that ran this episode is gone", whole_run=True))
+            if reply.reserved.get(self._episode):
+                self.budget.reserved[self._episode] = wanted
+        self.budget.spent = max(self.budget.spent, reply.spent)
         self.answered |= reply.answered
         self.dropped |= reply.drop
         if reply.halt:

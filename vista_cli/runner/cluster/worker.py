@@ -57,11 +57,12 @@ async def find_lack(spec: EpisodeSpec, needs: Needs, shared: Shared) -> str | No
         # With the folder named, a node never downloads games of its own.
         games = {"assets": spec.options.assets, "games": spec.config.games or [task.id for task in needs.tasks]}
         _, catalog = read_catalog(spec.config.model_copy(update=games))
-        if other := [task.id for task in needs.tasks if task not in catalog.tasks]:
+        here = {(task.id, version) for task in catalog.tasks for version in (task.version, *task.former_versions)}
+        if other := [task.id for task in needs.tasks if (task.id, task.version) not in here]:
             raise UserError(f"its copy of {other[0]} in {spec.options.assets} is missing or differs.")
         own = {"vista": __version__} | await get_benchmark(spec.config.benchmark).prepare(spec.options, shared)
-        for name, (here, wanted) in differing_keys(own, {name: needs.versions.get(name) for name in own}).items():
-            raise UserError(f"it has {name} {here}, and this command has {wanted}.")
+        for name, (found, wanted) in differing_keys(own, {name: needs.versions.get(name) for name in own}).items():
+            raise UserError(f"it has {name} {found}, and this command has {wanted}.")
     except (UserError, GameError, OSError) as error:
         return f"{node_name(live_nodes()[node])}: {error}"
     return None
@@ -79,7 +80,7 @@ def play_episode(spec: EpisodeSpec, needs: Needs, hub: Any) -> None:
     """Ray calls this again if the worker is lost, and the episode then continues from its log."""
 
     async def main() -> None:
-        control = RemoteControl(hub, spec.name, spec.config.limits.usd)
+        control = RemoteControl(hub, spec.name, spec.config.limits.usd, spent(spec.folder))
         await control.exchange()
         if not control.halt:
             work = asyncio.create_task(play(spec, needs, control))

@@ -1,0 +1,53 @@
+name: format-1-paused
+benchmark: practice
+games:
+- maze
+- flash
+assets: null
+seed: 0
+repeats: 1
+jobs: 2
+executor: local
+clock: virtual
+browser: null
+model:
+  provider: anthropic
+  name: claude-opus-5
+  effort: null
+  base_url: http://127.0.0.1:45713
+  api_key_env: TEST_KEY
+  traces: null
+  max_output_tokens: 64000
+  max_images: 600
+  max_request_mb: 32.0
+  cache: 1h
+  price: null
+  timeout_seconds: 900.0
+  retry_minutes: 30.0
+  watch: true
+  extra_body: {}
+agent:
+  preset: vista
+  frames: 'on'
+  notes: true
+  read_pixels: true
+  history: true
+  shown_frames: 1
+  scale: 8
+  zoom_size: null
+  observation: image
+  context_tokens: 5000
+  context: handoff
+  window_rounds: null
+  reasoning: true
+  scratchpad: false
+  search: false
+  plans: false
+  changes: false
+  level_handoff: null
+  guides: null
+limits:
+  actions: 40
+  hours: 48.0
+  usd: 0.16
+  level_cutoff: null

@@ -1,0 +1,54 @@
+"""A config that was saved with results, perhaps by an earlier release, read through today's schema."""
+
+import json
+from functools import cache
+
+from vista_cli.config.schema import Config
+from vista_cli.data import Json, flatten, nest
+
+# Keys that leave a score meaning the same. Games and the user's files are checked by content, not by path.
+FREE_KEYS = frozenset(
+    {
+        *("name", "games", "repeats", "jobs", "executor", "assets", "browser"),
+        *("limits.usd", "limits.step_seconds", "agent.guides"),
+        *("model.base_url", "model.api_key_env", "model.traces", "model.price", "model.cache", "model.watch"),
+        *("model.timeout_seconds", "model.retry_minutes"),
+    }
+)
+
+WHAT_PLAYS = frozenset({"benchmark", "model.provider", "agent.preset"})  # never taken from the stored config
+
+
+@cache
+def defaults() -> Json:
+    return flatten(Config().as_json())
+
+
+def stored_values(config: Json) -> Json:
+    """By dotted key. A key's default is what releases did before they had that key."""
+    values = flatten(config)
+    return {key: values.get(key, default) for key, default in defaults().items()}
+
+
+def with_todays_keys(config: Json) -> Json:
+    return nest(stored_values(config))
+
+
+def changes_of_meaning(before: Json, after: Json) -> list[str]:
+    """Each key that makes the two configs give different scores, with both values."""
+    if before == after:
+        return []
+    old, new = stored_values(before), stored_values(after)
+    keys = [key for key in old if key not in FREE_KEYS and old[key] != new[key]]
+    return [f"{key} ({json.dumps(old[key])} -> {json.dumps(new[key])})" for key in keys]
+
+
+def keeping_defaults(config: Config, stored: Json, chosen_then: list[str]) -> Config:
+    """The config, with the stored value of each key that the user left to its default both then and now."""
+    old, new = stored_values(stored), flatten(config.as_json())
+    kept = {key: old[key] for key in old.keys() - FREE_KEYS - WHAT_PLAYS - config.chosen - set(chosen_then)}
+    if kept.items() <= new.items():
+        return config
+    if any(old[key] != new[key] for key in old.keys() - FREE_KEYS - kept.keys()):
+        return config  # the user has changed something, which is refused as it stands
+    return Config.model_validate(nest(new | kept)).choosing(config.chosen)
