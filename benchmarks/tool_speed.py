@@ -17,9 +17,8 @@ from PIL import Image
 from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.base import Arguments, Game, Role
 from vista_cli.harness.harness import Harness
-from vista_cli.report.runs import read_start
 from vista_cli.results.events import Call
-from vista_cli.results.log import EventLog
+from vista_cli.results.log import EventLog, read_start
 from vista_cli.results.tally import Tally
 
 

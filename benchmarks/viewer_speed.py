@@ -17,8 +17,8 @@ from urllib.parse import urlencode
 from playwright.sync_api import sync_playwright
 
 from vista_cli.environments.browser.chromium import find
+from vista_cli.results.layout import walk
 from vista_cli.results.log import LOG
-from vista_cli.results.runs import walk
 
 VISTA = [sys.executable, "-m", "vista_cli"]
 REPEATS = 3

@@ -4,7 +4,10 @@ import ast
 
 from tests.support.commands import ROOT
 
-LAYERS = ["environments", "results", "config", "harness", "models", "agent", "report", "submit", "runner", "cli"]
+LAYERS = [
+    *("environments", "results", "config", "harness", "models", "agent"),
+    *("report", "viewer", "submit", "runner", "checks", "clients", "cli"),
+]
 
 
 def test_a_package_imports_only_from_those_below_it():

@@ -24,6 +24,7 @@ class Halt(Exception):
         suspect: bool = False,
         miswired: bool = False,
         unanswered: bool = False,
+        tool_failed: bool = False,
         traceback: str = "",
     ) -> None:
         super().__init__(end, cause)
@@ -31,6 +32,7 @@ class Halt(Exception):
         self.suspect = suspect  # what it has played so far may not be trusted
         self.miswired = miswired  # replies came, and none became an action
         self.unanswered = unanswered  # it gave up on the model's server
+        self.tool_failed = tool_failed
         self.traceback = traceback
 
     def __str__(self) -> str:

@@ -1,6 +1,7 @@
 """Small file helpers that every layer needs."""
 
 import hashlib
+import json
 import os
 import shutil
 import tempfile
@@ -45,3 +46,12 @@ def staged_folder(target: Path) -> Iterator[Path]:
         yield draft
         if not target.exists():  # else another process finished the same download first
             shutil.move(draft, target)
+
+
+def read_text(path: Path, limit: int, errors: str = "strict") -> str:
+    """A text file that the user named, with plain newlines. Windows programs save UTF-16 and byte order marks."""
+    data = read_input(path, limit)
+    try:
+        return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n")
+    except UnicodeDecodeError as error:
+        raise UserError(f"{path}: not UTF-8 text ({error.reason} at byte {error.start})") from None

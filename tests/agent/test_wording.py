@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.commands import events, run
-from vista_cli.agent import prompts
+from vista_cli.agent.prompts import notices
 
 STORED = Path(__file__).with_name("wording")
 AGENTS = {
@@ -25,7 +25,7 @@ AGENTS = {
 
 def wording(name):
     if name == "notices":
-        return json.dumps({key: text for key, text in vars(prompts).items() if key.isupper()}, indent=1) + "\n"
+        return json.dumps({key: text for key, text in vars(notices).items() if key.isupper()}, indent=1) + "\n"
     run(name, games=["maze"], agent=AGENTS[name], limits={"actions": 1})
     start = events(f"results/{name}/maze")[0]
     return "\n".join([*start["instructions"], "", *map(json.dumps, start["tools"][0])]) + "\n"

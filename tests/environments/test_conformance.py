@@ -16,10 +16,10 @@ from tests.support.browser_games import (
     write,
 )
 from tests.support.commands import events, frames, run, scores, vista, write_config
+from vista_cli.checks.conformance import task_faults
 from vista_cli.environments.base import Options
 from vista_cli.environments.registry import BUILT_IN, get_benchmark
 from vista_cli.environments.shared import Shared
-from vista_cli.runner.conformance import task_faults
 
 SAFE = ["ArrowRight", "c", "x"]
 

@@ -10,7 +10,7 @@ from tests.support.commands import events, run, scores
 from tests.support.fake_api import KEY, PROVIDERS, FakeApi
 from tests.support.players import call, in_order, look, picture, play, scripted
 from tests.support.protocols import Answer
-from vista_cli.models.chat_completions import absorb, finish_call
+from vista_cli.models.providers.chat_completions import absorb, finish_call
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 

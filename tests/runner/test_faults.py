@@ -13,9 +13,9 @@ from tests.support.commands import events, frames, run, scores, vista, write_con
 from tests.support.fake_api import FAULTS, KEY, PROVIDERS, FakeApi
 from tests.support.players import call, in_order, play
 from tests.support.protocols import Chat, Refused
-from vista_cli.config.schema import ModelConfig
-from vista_cli.models.faults import classify
+from vista_cli.config.model_section import ModelConfig
 from vista_cli.models.prices import pricing_for
+from vista_cli.models.providers.faults import classify
 from vista_cli.results.events import Usage
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)

@@ -13,9 +13,9 @@ from tests.support.commands import events, frames, run, scores, spawn, write_con
 from tests.support.fake_api import PROVIDERS, FakeApi, pinging
 from tests.support.players import call, in_order, play
 from tests.support.protocols import Answer, Refused
-from vista_cli.agent import asking, retries
+from vista_cli.agent import calls, retries
 from vista_cli.harness.harness import Harness
-from vista_cli.models.chat_completions import ChatCompletions
+from vista_cli.models.providers.chat_completions import ChatCompletions
 from vista_cli.runner.control import Control
 
 pytestmark = pytest.mark.usefixtures("short_waits")
@@ -143,7 +143,7 @@ def test_a_slow_stream_with_output_outlasts_the_timeout():
 
 
 def test_a_call_cannot_outlive_the_episodes_time_limit_or_end_it(monkeypatch):
-    monkeypatch.setattr(asking, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(calls, "GRACE_SECONDS", 0)
     with FakeApi(lambda _: play("ACTION5"), lambda _: lambda sent: pinging(sent[:1])) as api:
         shown = run(games=["flash"], limits={"hours": 0.0003}, model=api.model("anthropic"), status=3)
     assert "limits.hours" in shown.out and scores()["ends"] == {"paused": 1}

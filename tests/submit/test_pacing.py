@@ -4,7 +4,7 @@ import httpx2
 import pytest
 
 from vista_cli.environments.arc.fetch import OFFICIAL
-from vista_cli.submit.server import PATIENCE_SECONDS, BrokenOff, Server
+from vista_cli.submit.scorecard_api import PATIENCE_SECONDS, BrokenOff, ScorecardApi
 
 TURN = {"guid": "g", "state": "NOT_FINISHED", "levels_completed": 0, "frame": [[[0]]]}
 
@@ -23,7 +23,7 @@ class Clock:
 def connect(monkeypatch):
     """Gives a server that answers with `replies` and then with turns, and the time of each request to it."""
     clock = Clock()
-    monkeypatch.setattr("vista_cli.submit.server.time", clock)
+    monkeypatch.setattr("vista_cli.submit.scorecard_api.time", clock)
 
     def connect(address, *replies):
         times, left = [], iter(replies)
@@ -35,7 +35,7 @@ def connect(monkeypatch):
             return reply or httpx2.Response(200, json=TURN)
 
         transport = httpx2.MockTransport(answer)
-        return Server(httpx2.Client(base_url=address, headers={"X-API-Key": "dummy"}, transport=transport)), times
+        return ScorecardApi(httpx2.Client(base_url=address, headers={"X-API-Key": "dummy"}, transport=transport)), times
 
     return connect
 

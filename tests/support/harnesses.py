@@ -5,6 +5,7 @@ import json
 import tempfile
 from pathlib import Path
 
+from vista_cli.agent.episode import Episode
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
 from vista_cli.environments.base import Arguments, Game, Observation, Role
@@ -14,7 +15,6 @@ from vista_cli.harness.harness import Harness
 from vista_cli.results.events import Call, Picture, Start
 from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally
-from vista_cli.runner.episode import Episode
 
 
 class Slides(Game):

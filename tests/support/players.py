@@ -7,7 +7,7 @@ import threading
 from PIL import Image
 
 from tests.support.protocols import Answer
-from vista_cli.models.moves import candidate_moves
+from vista_cli.models.keyless.moves import candidate_moves
 
 PADS = {"ACTION1": (256, 136), "ACTION2": (256, 376), "ACTION3": (136, 256), "ACTION4": (376, 256)}
 

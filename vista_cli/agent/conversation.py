@@ -1,38 +1,92 @@
 """One role's conversation. It only follows the log, so a continued run rebuilds exactly what was there."""
 
-from vista_cli.agent.sizes import Size, size_of, size_of_reply
-from vista_cli.harness.tools import CHECKPOINT, PLAY
-from vista_cli.models.base import ModelTurn, Turn, UserTurn
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from vista_cli.agent.room import Room
+from vista_cli.agent.sizes import size_of, size_of_reply
+from vista_cli.harness.arguments import CHECKPOINT
+from vista_cli.models.base import ModelTurn, Turn, UserTurn, Wants
 from vista_cli.results.events import Call, Context, Event, Failure, Part, Reply, Result, Say, Step
 
 
+class Verdict(Enum):
+    """What is known of the request that is due."""
+
+    UNTRIED = auto()
+    REJECTED = auto()  # it may yet pass
+    UNSENDABLE = auto()  # only a fresh context will do
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """What a context strategy decides by."""
+
+    full: bool
+    tokens: int
+    rounds: int
+    replies: int
+    moved: bool
+
+
+@dataclass
+class Question:
+    """Something that the context strategy has asked of the model, and what has come of it."""
+
+    say: Say
+    replies: int = 0
+    answer: str | None = None  # of a checkpoint, the empty text once it is saved
+
+
+@dataclass
+class Interlude:
+    """The game waits while the strategy asks its questions.
+
+    The standing is held as it was before the first, so that after a crash the strategy comes to the same questions.
+    """
+
+    standing: Standing
+    questions: list[Question] = field(default_factory=list)
+
+
 class Conversation:
-    def __init__(self, role: int, preamble: Size, limit: Size, reasoning: bool) -> None:
-        self.role, self.limit = role, limit
-        self._preamble, self._reasoning = preamble, reasoning
+    """The turns of the present context, and what is due next."""
+
+    def __init__(self, role: int, room: Room, reasoning: bool) -> None:
+        self.role, self.room, self._reasoning = role, room, reasoning
         self.turns: list[Turn] = []
-        self.unanswered: list[Call] = []
+        self.unanswered: list[Call] = []  # of the last reply
+        self.verdict = Verdict.UNTRIED
+        self.interlude: Interlude | None = None
         self.moved = False  # the game has, since this role's last reply
         self.behind = False  # another role has moved since this one was shown the game
-        self.refused_at: dict[str, float] = {}
-        self._begin()
 
-    def _begin(self) -> None:
-        self.size = self._preamble  # of the next request
-        self.stride = Size()  # the most that one round has added
-        self.cached = 0
-        self.replies = 0
-        self.closing: int | None = None  # replies since the checkpoint was asked for
-        self.saved = False
-        self.crowded = False  # a result did not fit
-        self.unsendable = False
-        self.rejected = False  # this request has been, before
-        self._round_began = self.size
+    @property
+    def standing(self) -> Standing:
+        if self.interlude:
+            return self.interlude.standing
+        room = self.room
+        return Standing(room.full, round(room.size.tokens), len(self.turns) // 2, room.replies, self.moved)
+
+    @property
+    def question(self) -> Question | None:
+        return self.interlude.questions[-1] if self.interlude else None
+
+    @property
+    def wants(self) -> Wants:
+        if self.question is None:
+            return "action"
+        return "checkpoint" if self.question.say.reason == "checkpoint" else "words"
+
+    @property
+    def sendable(self) -> bool:
+        return self.verdict is not Verdict.UNSENDABLE and not self.room.overflowing
 
     def apply(self, event: Event) -> None:
         if isinstance(event, Step):
             self.moved = True
-            self.behind |= event.role != self.role
+            if event.role != self.role:
+                self.behind = True
         if getattr(event, "role", None) != self.role:
             return
         match event:
@@ -41,64 +95,67 @@ class Conversation:
             case Reply():
                 self._add_reply(event)
             case Result():
-                self.unanswered.pop(0)
-                self.saved |= self.closing is not None and event.call.tool == CHECKPOINT and not event.error
-                self.crowded |= event.withheld and (event.call.tool == PLAY or self._half_full())
-                self._extend((event,), ())
+                self._add_result(event)
             case Say():
-                self.behind &= event.reason != "turn"
-                self.closing = 0 if event.reason == "checkpoint" else self.closing
-                self._extend((), event.parts)
-            case Failure(kind="too_large", measure=str(measure)) if len(self.turns) > 1:
-                self._learn_limit(measure)
-                self.unsendable = True
-            case Failure(kind="rejected" | "stuck"):
-                self.rejected, self.unsendable = True, event.kind == "stuck"
-
-    def _learn_limit(self, measure: str) -> None:
-        """Keep under a server's own limit, so that there is room for a checkpoint. One refusal may be a fluke."""
-        size = getattr(self.size, measure)
-        if measure in self.refused_at:
-            learned = int(0.9 * max(size, self.refused_at[measure]))
-            self.limit = self.limit._replace(**{measure: min(getattr(self.limit, measure), learned)})
-        self.refused_at[measure] = size
+                self._add_message(event)
+            case Failure(kind="too_large", measure=measure) if measure and len(self.turns) > 1:
+                self.room.refused(measure)
+                self.verdict = Verdict.UNSENDABLE
+            case Failure(kind="stuck"):
+                self.verdict = Verdict.UNSENDABLE
+            case Failure(kind="rejected"):
+                self.verdict = Verdict.REJECTED
 
     def _reopen(self, event: Context) -> None:
         kept = self.turns[len(self.turns) - event.keep :]
-        self.turns, self.behind = [], self.behind and event.keep > 0
-        self._begin()
-        self._extend((), event.parts)
+        self.turns, self.verdict, self.interlude = [], Verdict.UNTRIED, None
+        if not kept:
+            self.behind = False  # the opening shows the game as it is
+        self.room.empty()
+        self.room.add(size_of(event.parts))
+        self._extend(parts=event.parts)
         for turn in kept:
             if isinstance(turn, ModelTurn):
                 # Reasoning is signed over everything before it, so it cannot outlive the turns that were dropped.
-                self.turns.append(carried := ModelTurn(turn.reply, reasoning=False, carried=True))
-                self.size = self.size.plus(size_of_reply(carried))
+                carried = ModelTurn(turn.reply, reasoning=False, carried=True)
+                self.turns.append(carried)
+                self.room.add(size_of_reply(carried))
             else:
                 self._extend(turn.results, turn.parts)
-        self._round_began, self.stride = self.size, Size()
+                self.room.add(size_of(turn.content()))
 
     def _add_reply(self, reply: Reply) -> None:
         turn = ModelTurn(reply, self._reasoning)
         self.turns.append(turn)
-        self.unanswered = list(turn.calls)
-        self._round_began = self.size._replace(tokens=reply.usage.input or self.size.tokens)
-        self.cached = round(self._round_began.tokens)
-        self.size = self._round_began.plus(size_of_reply(turn))
-        self.replies += 1
-        self.moved = self.rejected = False
-        if self.closing is not None:
-            self.closing += 1
+        self.room.add_reply(reply.usage.input, size_of_reply(turn))
+        self.unanswered, self.verdict, self.moved = list(turn.calls), Verdict.UNTRIED, False
+        if question := self.question:
+            question.replies += 1
+            if question.say.reason == "question" and reply.stop == "done" and reply.text.strip():
+                question.answer = reply.text
 
-    def _extend(self, results: tuple[Result, ...], parts: tuple[Part, ...]) -> None:
-        added = UserTurn(results, parts)
-        if self.turns and isinstance(last := self.turns[-1], UserTurn):
+    def _add_result(self, result: Result) -> None:
+        self.unanswered.pop(0)
+        self.room.add_result(result)
+        self._extend(results=(result,))
+        question = self.question
+        if question and question.say.reason == "checkpoint" and result.call.tool == CHECKPOINT and not result.error:
+            question.answer = ""
+
+    def _add_message(self, say: Say) -> None:
+        if say.reason in ("checkpoint", "question"):
+            self.interlude = self.interlude or Interlude(self.standing)
+            self.interlude.questions.append(Question(say))
+        elif say.reason == "resume":
+            self.interlude = None
+        elif say.reason == "turn":
+            self.behind = False
+        self.room.add(size_of(say.parts))
+        self._extend(parts=say.parts)
+
+    def _extend(self, results: tuple[Result, ...] = (), parts: tuple[Part, ...] = ()) -> None:
+        last = self.turns[-1] if self.turns else None
+        if isinstance(last, UserTurn):
             self.turns[-1] = UserTurn(last.results + results, last.parts + parts)
         else:
-            self.turns.append(added)
-        self.size = self.size.plus(size_of(added.content()))
-        if self.replies:
-            grown = zip(self.stride, self.size, self._round_began, strict=True)
-            self.stride = Size(*(max(most, now - began) for most, now, began in grown))
-
-    def _half_full(self) -> bool:
-        return self.size.plus(self.size).exceeds(self.limit)
+            self.turns.append(UserTurn(results, parts))

@@ -4,7 +4,7 @@ import random
 from dataclasses import dataclass
 
 from vista_cli.errors import Halt
-from vista_cli.models.base import Fault
+from vista_cli.models.base import CallError
 from vista_cli.results.events import FailureKind
 
 FIRST_WAIT, LONGEST_WAIT = 0.5, 60.0
@@ -18,7 +18,7 @@ TRIES_AT_THE_SERVERS_PACE = 3
 class Trouble:
     """A failed try, and what is known around it."""
 
-    fault: Fault
+    fault: CallError
     tries: int  # of this request, this one included
     seconds: float  # since the first of them failed
     opening: bool  # the context is fresh, so another would be no smaller or cleaner

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from vista_cli import __version__
-from vista_cli.cli import check, compare, export, fetch, mcp, run, schema, score, submit, view
+from vista_cli.cli import check, compare, export, fetch, mcp, prompt, run, schema, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
 from vista_cli.terminal import forgiving, tell
@@ -25,6 +25,7 @@ for command in (
     view.view,
     export.export,
     check.check,
+    prompt.prompt,
     fetch.fetch,
     submit.submit,
     mcp.mcp,

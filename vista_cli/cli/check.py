@@ -16,7 +16,7 @@ def check(
     """Check the config, the key and every planned task before any money is spent."""
     import asyncio
 
-    from vista_cli.runner.check import check_plan
+    from vista_cli.checks.preflight import check_plan
 
     plan = load_plan(config, overrides, RESULTS)
 

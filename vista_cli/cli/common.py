@@ -1,14 +1,16 @@
 """Options, exit statuses and set-up that several commands share."""
 
 import math
+import sys
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, redirect_stdout
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vista_cli.config.keys import load_keys
+from vista_cli.config.env_file import load_keys
 from vista_cli.terminal import tell
 
 if TYPE_CHECKING:
@@ -49,6 +51,11 @@ def load_plan(config: Path | None, overrides: Sequence[str] | None, out: Path) -
 
     load_keys()
     return make_plan(load_config(config, overrides or ()), out)
+
+
+def output_to_stderr() -> AbstractContextManager[object]:
+    """While the user's own code may run: what it prints is not a result."""
+    return redirect_stdout(sys.stderr)
 
 
 def finish(failures: Sequence[str], complete: bool = True) -> None:

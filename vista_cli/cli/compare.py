@@ -18,7 +18,7 @@ def compare(
     """The paired difference, B minus A, with a 95% interval."""
     from vista_cli.report import compare as comparing
     from vista_cli.report.formats import format_comparison
-    from vista_cli.report.runs import read_one_run
+    from vista_cli.report.run_result import read_one_run
 
     comparison = comparing.compare(read_one_run(a), read_one_run(b))
     print(format_comparison(comparison, format), end="")

@@ -25,7 +25,7 @@ def export(
     """Write an episode as enlarged PNGs, a GIF, or a trace to replay."""
     if not (png or gif or trace):
         raise UserError("Say what to write: --png DIR, --gif FILE or --trace DIR.")
-    from vista_cli.report.export import Recording
+    from vista_cli.report.exports.recording import Recording
 
     png, gif, trace = (path and path.expanduser() for path in (png, gif, trace))
     recording = Recording(episode, turns, last_frames, scale)

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from vista_cli.config.keys import load_keys
+from vista_cli.config.env_file import load_keys
 
 
 def fetch(benchmark: Annotated[str, typer.Argument(help="arc-agi-3, gameworld, ai-gamestore or a plug-in.")]) -> None:

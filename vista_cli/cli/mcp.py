@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from vista_cli.cli.common import RESULTS, ConfigOption, OutOption, RedoOption, SetOption, finish
+from vista_cli.cli.common import RESULTS, ConfigOption, OutOption, RedoOption, SetOption, finish, output_to_stderr
 from vista_cli.terminal import tell
 
 
@@ -18,15 +18,17 @@ def mcp(
 ) -> None:
     """Serve one episode's tools to an MCP client. The same command again continues it."""
     import asyncio
+    import sys
 
+    from vista_cli.clients.mcp_server import serve_http, serve_stdio
+    from vista_cli.clients.mcp_session import open_session, played_outside
     from vista_cli.config.load import load_config
     from vista_cli.config.plan import make_plan
-    from vista_cli.listening import address_of, listen, secret_path
+    from vista_cli.loopback import address_of, listen, secret_path
     from vista_cli.results.log import read_summary
-    from vista_cli.runner.mcp_server import serve_http, serve_stdio
-    from vista_cli.runner.outside import open_session, played_outside
 
     plan = make_plan(played_outside(load_config(config, overrides or ())), out)
+    protocol = sys.stdout
     listener = None if port is None else listen(port)
     path = f"{secret_path()}/mcp"
 
@@ -34,8 +36,10 @@ def mcp(
         async with open_session(plan, episode, redo or []) as session:
             where = address_of(listener, path) if listener else "standard input and output"
             tell(f"Serving {session.episode.spec.name} on {where}")
-            await (serve_http(session, listener, path) if listener else serve_stdio(session))
+            await (serve_http(session, listener, path) if listener else serve_stdio(session, protocol))
         tell(f"Results are in {plan.folder}")
         return read_summary(session.episode.spec.folder) is not None
 
-    finish([], complete=asyncio.run(serve()))
+    with output_to_stderr():
+        complete = asyncio.run(serve())
+    finish([], complete)

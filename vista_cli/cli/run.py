@@ -1,7 +1,26 @@
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import TYPE_CHECKING
+
 import typer
 
-from vista_cli.cli.common import INTERRUPTED, RESULTS, ConfigOption, OutOption, RedoOption, SetOption, finish, load_plan
+from vista_cli.cli.common import (
+    INTERRUPTED,
+    RESULTS,
+    ConfigOption,
+    OutOption,
+    RedoOption,
+    SetOption,
+    finish,
+    load_plan,
+    output_to_stderr,
+)
 from vista_cli.terminal import tell
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from vista_cli.runner.control import Control
 
 
 def run(
@@ -15,12 +34,13 @@ def run(
 
     from vista_cli.report.compare import compare
     from vista_cli.report.formats import format_comparison, format_scores
-    from vista_cli.report.runs import read_run
+    from vista_cli.report.run_result import read_run
     from vista_cli.report.scores import score_runs
     from vista_cli.runner.run import run_plan
 
-    plan = load_plan(config, overrides, out)
-    halt = asyncio.run(run_plan(plan, redo or ()))
+    with output_to_stderr():
+        plan = load_plan(config, overrides, out)
+        halt = asyncio.run(run_plan(plan, redo or (), at_the_terminal)).halt
     runs = [read_run(plan.arm_folder(arm)) for arm in plan.arms]
     print(format_scores(score_runs(runs), "table"), end="")
     for other in runs[1:]:
@@ -33,3 +53,16 @@ def run(
     if halt and halt.end == "interrupted" and not complete:
         raise typer.Exit(INTERRUPTED)
     finish([], complete)
+
+
+@asynccontextmanager
+async def at_the_terminal(control: "Control", work: "asyncio.Task[None]") -> AsyncIterator[None]:
+    from vista_cli.cli.display import display
+    from vista_cli.cli.signals import interruptible
+    from vista_cli.results.events import FINAL_ENDS
+
+    if all(progress.state in FINAL_ENDS for progress in control.progress.values()):
+        tell("This run is already finished, so nothing is played. For a new one, use --set name=...")
+    async with display(control):
+        with interruptible(control, work):
+            yield

@@ -17,8 +17,9 @@ def score(
     ] = False,
 ) -> None:
     """Score every run under the paths, from the logs alone."""
-    from vista_cli.report.formats import format_scores, label
-    from vista_cli.report.runs import read_runs
+    from vista_cli.report.formats import format_scores
+    from vista_cli.report.formats.scores import label
+    from vista_cli.report.run_result import read_runs
     from vista_cli.report.scores import score_runs
 
     runs, problems = read_runs(paths, verify)

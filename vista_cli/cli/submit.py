@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from vista_cli.cli.common import INCOMPLETE, INTERRUPTED, finish
-from vista_cli.config.keys import load_keys
+from vista_cli.config.env_file import load_keys
 from vista_cli.terminal import count, tell
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ def submit(
     ] = None,
 ) -> None:
     """Replay an ARC-AGI-3 run onto an official scorecard, and check that the figures agree."""
-    from vista_cli.report.runs import read_one_run
+    from vista_cli.report.run_result import read_one_run
     from vista_cli.submit.plays import Incomplete, read_plays
     from vista_cli.submit.submission import submit_run
 

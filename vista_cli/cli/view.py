@@ -16,7 +16,7 @@ def view(
     no_open: Annotated[bool, typer.Option("--no-open", help="Print the address, and open no browser.")] = False,
 ) -> None:
     """Show the scores and replay the episodes in a browser."""
-    from vista_cli.report.viewer.site import results_folder
+    from vista_cli.results.layout import results_folder
 
     root = results_folder(path)
     if export:
@@ -26,9 +26,9 @@ def view(
 
 
 def write(root: Path, target: Path) -> None:
-    from vista_cli.report.viewer.overview import Overview
-    from vista_cli.report.viewer.site import INDEX
-    from vista_cli.report.viewer.static import export_site
+    from vista_cli.viewer.overview import Overview
+    from vista_cli.viewer.site import INDEX
+    from vista_cli.viewer.static import export_site
 
     overview = Overview(root)
     for warning in (*overview.data["problems"], *export_site(overview, target)):
@@ -40,10 +40,10 @@ def show(root: Path, port: int, browse: bool) -> None:
     import threading
     import webbrowser
 
-    from vista_cli.listening import address_of, listen
-    from vista_cli.report.viewer.server import Site, serve
+    from vista_cli.loopback import address_of, listen
+    from vista_cli.viewer.server import LiveSite, serve
 
-    site = Site(root)
+    site = LiveSite(root)
     with listen(port) as listener:
         print(address_of(listener, f"{site.secret}/"), flush=True)
         tell(f"Showing {root}. Press Ctrl-C to stop.")

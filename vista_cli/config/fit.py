@@ -7,7 +7,7 @@ from vista_cli.data import flatten
 from vista_cli.environments.base import Task
 from vista_cli.results.events import Start
 from vista_cli.results.log import DamagedLog, read_start
-from vista_cli.results.runs import RunRecord
+from vista_cli.results.record import RunRecord
 
 
 def check_fit(episode: Path, record: RunRecord, task: Task, repeat: int) -> Start | None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,23 +18,17 @@ from vista_cli.errors import UserError, suggest
 from vista_cli.files import read_input
 
 DEMO: Json = {"name": "demo"}
-PATHS = ("assets", "traces", "guides")
+PATHS = ("assets", "traces", "guides", "prompt")
+OWN_CODE = ("tools", "context", "provider")
 MAX_ARMS = 100
 
 type Arms = dict[str | None, Config]
 
 
-def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
+def load_config(source: Path | Mapping[str, Any] | None, overrides: Sequence[str] = ()) -> Arms:
     """The resolved config of each arm, or of the run alone under the key None."""
-    data = DEMO
-    if path is not None:
-        path = path.expanduser()
-        source = read_input(path, MAX_BYTES)
-        try:
-            data = {"name": path.stem} | tidy(parse_yaml(source), Config, path.parent)
-        except UserError as error:
-            pasted = " (The file has no-break spaces, which YAML does not take for spaces.)" * (b"\xc2\xa0" in source)
-            raise UserError(f"{path}: {error}{pasted}") from None
+    path = source.expanduser() if isinstance(source, Path) else None
+    data = read_file(path) if path else DEMO | tidy(as_written(source), Config, Path.cwd())
     changes: Json = {}
     for override in overrides:
         try:
@@ -45,7 +39,29 @@ def load_config(path: Path | None, overrides: Sequence[str] = ()) -> Arms:
         return resolve_arms(data, changes)
     except UserError as error:
         origins = ([str(path)] if path else []) + (["--set"] if overrides else [])
-        raise UserError(f"{' with '.join(origins)}: {error}") from None
+        raise UserError(f"{' with '.join(origins) or 'the config'}: {error}") from None
+
+
+def read_file(path: Path) -> Json:
+    source = read_input(path, MAX_BYTES)
+    try:
+        return {"name": path.stem} | tidy(parse_yaml(source), Config, path.parent)
+    except UserError as error:
+        if "\N{NO-BREAK SPACE}".encode() in source:
+            hint = "The file has no-break spaces, which YAML does not take for spaces."
+            raise UserError(f"{path}: {error} ({hint})") from None
+        raise UserError(f"{path}: {error}") from None
+
+
+def as_written(value: Any) -> Any:
+    """A config given in Python, as a file would hold it."""
+    if isinstance(value, Mapping):
+        return {str(key): as_written(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [as_written(item) for item in value]
+    if callable(value):
+        raise UserError(f"Put {value!r} in a file and name it as FILE.py:NAME, so that the run can record its hash.")
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
 def parse_override(override: str) -> Any:
@@ -88,8 +104,20 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", null
             value = tidy(value, section, folder, f"{prefix}{key}.", nulls)
         elif isinstance(value, str) and (key in PATHS or (key == "browser" and re.search(r"[/\\]", value))):
             value = os.path.abspath(folder / os.path.expanduser(value))
+        elif key == "tools" and value is not None:
+            value = [anchored(tool, folder) for tool in (value if isinstance(value, list) else [value])]
+        elif key in OWN_CODE:
+            value = anchored(value, folder)
         clean[key] = value
     return clean
+
+
+def anchored(reference: Any, folder: Path) -> Any:
+    """`FILE.py:NAME` with the file's whole path. Anything else is left for the schema."""
+    source, _, name = str(reference).strip().rpartition(":")
+    if not source.endswith(".py"):
+        return reference
+    return f"{os.path.abspath(folder / os.path.expanduser(source))}:{name}"
 
 
 def tidy_arms(arms: Any, folder: Path) -> Json:
@@ -97,7 +125,9 @@ def tidy_arms(arms: Any, folder: Path) -> Json:
         raise UserError(f"arms: expected up to {MAX_ARMS} names, each with a colon and its overrides")
     clean = {name: tidy(arm, Config, folder, f"arms.{name}.") for name, arm in arms.items()}
     for name, arm in clean.items():
-        shared = [key for key in arm if key not in ARM_KEYS] + ["limits.usd"] * ("usd" in arm.get("limits", {}))
+        shared = [key for key in arm if key not in ARM_KEYS]
+        if "usd" in arm.get("limits", {}):
+            shared.append("limits.usd")
         if shared:
             raise UserError(f"arms.{name}.{shared[0]}: all arms share this key, so set it outside `arms`.")
     return clean
@@ -135,9 +165,9 @@ def resolve_arms(file: Json, overrides: Json) -> Arms:
 
 def resolve(data: Json) -> Config:
     first = validate(data)
-    if "provider" not in data.get("model", {}) and (
-        given := [key for key, value in data.get("model", {}).items() if value]
-    ):
+    model = data.get("model", {})
+    given = [key for key, value in model.items() if value]
+    if given and "provider" not in model:
         raise UserError(f"model.{given[0]} is set, but model.provider is not, so the keyless explorer would play.")
     benchmark = get_benchmark(first.benchmark)
     config = settle(validate(merge(preset_keys(first.agent.preset, benchmark), data)), benchmark)

@@ -7,15 +7,19 @@ from pathlib import Path
 from pydantic_core import to_json
 
 from vista_cli.config.load import Arms
-from vista_cli.config.schema import Config, folder_name
+from vista_cli.config.model_section import LOGGED_FIELDS
+from vista_cli.config.own_parts import OwnParts, read_own_parts
+from vista_cli.config.schema import Config
 from vista_cli.config.traces import find_trace, read_trace
+from vista_cli.config.values import folder_name
 from vista_cli.data import Json
 from vista_cli.environments.base import Catalog, Options, Task
 from vista_cli.environments.registry import cached_assets, get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.files import digest
+from vista_cli.results.layout import RECORD, episode_name, note_path
 from vista_cli.results.log import LOG
-from vista_cli.results.runs import episode_name, note_path
+from vista_cli.results.record import read_record
 
 MAX_EPISODES = 100_000
 MAX_ROLES = 2
@@ -23,12 +27,15 @@ MAX_ROLES = 2
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EpisodeSpec:
+    """All that is needed to play one episode."""
+
     config: Config
     arm: str | None
     task: Task
     games: int  # in the whole benchmark
     options: Options
     folder: Path
+    own: OwnParts
     trace: list[Json] | None = None
     guides: tuple[str, ...] = ()  # by role
 
@@ -41,11 +48,13 @@ class EpisodeSpec:
     def inputs(self) -> dict[str, str]:
         """Digests of the user's files that the episode depends on."""
         files = {"trace": self.trace, "guide": self.guides}
-        return {name: digest(to_json(content)) for name, content in files.items() if content}
+        return {name: digest(to_json(content)) for name, content in files.items() if content} | self.own.digests()
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
+    """A run: its folder, the config of each arm, and its episodes in the order of play."""
+
     folder: Path
     arms: Arms
     catalog: Catalog
@@ -55,6 +64,11 @@ class Plan:
     def config(self) -> Config:
         """For the keys that all arms share."""
         return next(iter(self.arms.values()))
+
+    @property
+    def first_episodes(self) -> list[EpisodeSpec]:
+        """One of each arm."""
+        return self.episodes[: len(self.arms)]
 
     def arm_folder(self, arm: str | None) -> Path:
         return self.folder / arm if arm else self.folder
@@ -67,10 +81,26 @@ def make_plan(arms: Arms, out: Path) -> Plan:
     if (total := len(catalog.tasks) * config.repeats * len(arms)) > MAX_EPISODES:
         raise UserError(f"games, repeats and arms make {total:,} episodes; the limit is {MAX_EPISODES:,}.")
     plan = Plan(out.expanduser().absolute() / config.name, arms, catalog, [])
-    by_task = [[task_specs(plan, arm, task, assets) for arm in arms] for task in catalog.tasks]
+    for arm in arms:
+        check_extra_body(plan, arm)
+    own = {arm: read_own_parts(arms[arm]) for arm in arms}
+    by_task = [[task_specs(plan, arm, task, assets, own[arm]) for arm in arms] for task in catalog.tasks]
     for _ in range(config.repeats):
         plan.episodes.extend(next(specs) for by_arm in by_task for specs in by_arm)
     return plan
+
+
+def check_extra_body(plan: Plan, arm: str | None) -> None:
+    """The log must hold what the model was sent. A run that an earlier release began goes on, and its scores say so."""
+    extra_body, folder = plan.arms[arm].model.extra_body, plan.arm_folder(arm)
+    replaced = [key for key in extra_body if key in LOGGED_FIELDS]
+    if replaced and not (
+        (folder / RECORD).exists() and read_record(folder).config["model"]["extra_body"] == extra_body
+    ):
+        raise UserError(
+            f"model.extra_body.{replaced[0]}: it would replace the prompt, tools or conversation that the log records. "
+            "Use agent.prompt or agent.tools."
+        )
 
 
 def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
@@ -91,7 +121,7 @@ def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
     return assets, catalog
 
 
-def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None) -> Iterator[EpisodeSpec]:
+def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, own: OwnParts) -> Iterator[EpisodeSpec]:
     config = plan.arms[arm]
     model = config.model
     trace = read_trace(find_trace(model.traces, task)) if model.provider == "replay" and model.traces else None
@@ -115,6 +145,7 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None) -> 
             games=plan.catalog.games,
             options=options,
             folder=folder,
+            own=own,
             trace=trace,
             guides=guides,
         )

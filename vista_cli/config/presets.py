@@ -1,5 +1,6 @@
 """Presets, and the defaults that depend on the benchmark or the provider."""
 
+from vista_cli.config.parts import PLAYERS
 from vista_cli.config.schema import Config
 from vista_cli.data import Json
 from vista_cli.environments.base import Benchmark
@@ -18,11 +19,6 @@ PRESETS: dict[str, Json] = {
     "lean": {"search": True, "plans": True, "changes": True, "context_tokens": 100_000, "level_handoff": 0.3},
 }
 LEAN_GRID = {"scale": 4, "zoom_size": 512}
-PROVIDERS: dict[str, Json] = {
-    "anthropic": {"name": "claude-opus-5", "max_images": 600, "max_request_mb": 32},
-    "openai": {"name": "gpt-5.6-sol", "max_images": 1500, "max_request_mb": 50},
-    "openai-compatible": {"max_images": 500, "max_request_mb": 32},
-}
 
 
 def preset_keys(preset: str, benchmark: Benchmark) -> dict[str, Json]:
@@ -58,13 +54,12 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
             "scale": 1 if agent.observation == "text" else agent.scale or benchmark.scale,
             "read_pixels": agent.read_pixels and agent.frames != "off",
             "search": agent.search and agent.frames == "on",
-            "window_rounds": agent.window_rounds if agent.context == "window" else None,
+            "window_rounds": agent.window_rounds if agent.context != "handoff" else None,
         }
     )
-    defaults = PROVIDERS.get(model.provider, {})
-    model = model.model_copy(update={key: value for key, value in defaults.items() if getattr(model, key) is None})
-    if model.provider in ("explorer", "replay"):  # a dry run of a model's config must not carry the model's name
-        model = model.model_copy(update={"name": None})
+    if player := PLAYERS.get(model.provider):
+        unset = {key: value for key, value in player.defaults.items() if getattr(model, key) is None}
+        model = model.model_copy(update={"name": None} if player.script else unset)
     if model.max_images is not None and agent.observation == "image" and model.max_images < shown:
         raise UserError(f"model.max_images: each action shows up to {shown} frames; see agent.shown_frames.")
     return config.model_copy(update={"agent": agent, "model": model})

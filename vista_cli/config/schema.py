@@ -1,159 +1,34 @@
 """Every key of a run config. Validation, the JSON Schema and the reference page all come from here."""
 
-import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
-from urllib.parse import urlsplit
 
 from pydantic import (
     AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
     Field,
     PrivateAttr,
     field_validator,
-    model_validator,
 )
 
+from vista_cli.config.model_section import ModelConfig
+from vista_cli.config.parts import CONTEXTS
+from vista_cli.config.values import Dollars, Liftable, Name, Section, Switch, Word, built_in_or_own, own_part, word
 from vista_cli.data import Json
 
 ARM_KEYS = ("model", "agent", "limits", "clock")
-RESERVED = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?|run\.json|scores\.json|config\.yaml|events\.jsonl", re.I)
-SWITCH = {"true": "on", "yes": "on", "false": "off", "no": "off"}
-
-
-def folder_name(name: str) -> str:
-    """A name that is one folder, on every system."""
-    bad = re.search(r'[<>:"/\\|?*]|^[._ ]|[. ]$', name) or not name.isprintable() or RESERVED.fullmatch(name)
-    if bad or not 0 < len(name.encode()) <= 120:
-        raise ValueError(
-            "a name becomes one folder, so it has 1 to 120 bytes, does not start with . or _, is not reserved "
-            'and holds none of <>:"/\\|?*'
-        )
-    return name
-
-
-def word(value: Any) -> Any:
-    return value.strip().lower() if isinstance(value, str) else value
-
-
-def switch_word(value: Any) -> Any:
-    text = str(value).strip().lower()
-    return SWITCH.get(text, text)
-
-
-def off_is_none(value: Any) -> Any:
-    return None if switch_word(value) in ("off", "none", "unlimited") else value
-
-
-Name = Annotated[str, AfterValidator(folder_name)]
-Word = BeforeValidator(word)
-Switch = BeforeValidator(switch_word)
-Liftable = BeforeValidator(off_is_none)
-Dollars = Annotated[float, Field(ge=0)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, str_strip_whitespace=True)
-
-
-class Price(Section):
-    """US dollars per million tokens."""
-
-    input: Dollars = Field(description="Uncached input.")
-    output: Dollars = Field(description="Output, reasoning included.")
-    cache_read: Dollars | None = Field(default=None, description="Input read from the cache. Default: as `input`.")
-    cache_write: Dollars | None = Field(
-        default=None,
-        description="Input written to the cache. Default: 1.25 times `input`, or twice for a one-hour cache.",
-    )
-
-
-class ModelConfig(Section):
-    provider: Annotated[Literal["explorer", "replay", "anthropic", "openai", "openai-compatible", "mcp"], Word] = Field(
-        default="explorer", description="Who plays. `explorer` and `replay` need no key; `vista mcp` sets `mcp` itself."
-    )
-    name: str | None = Field(
-        default=None,
-        max_length=200,
-        description="The model's id. Default: `claude-opus-5` or `gpt-5.6-sol`, by provider.",
-    )
-    effort: Annotated[Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None, Word] = Field(
-        default=None, description="Reasoning effort. Default: the provider's."
-    )
-    base_url: str | None = Field(default=None, description="The API's address. `openai-compatible` needs one.")
-    api_key_env: str | None = Field(
-        default=None,
-        description="The variable that holds the key. Default: `ANTHROPIC_API_KEY` or `OPENAI_API_KEY`; "
-        "`openai-compatible` sends no key unless this names one.",
-    )
-    traces: Path | None = Field(default=None, description="For `replay`: a folder of `<game or task id>.json`.")
-    max_output_tokens: int = Field(
-        default=64_000, ge=16, le=1_000_000, description="The limit of one reply, with reasoning."
-    )
-    max_images: int | None = Field(
-        default=None, ge=1, description="Images in one request. Default: 600 for Anthropic, 1,500 for OpenAI, else 500."
-    )
-    max_request_mb: float | None = Field(
-        default=None, gt=0, description="The size of one request. Default: 50 for OpenAI, else 32."
-    )
-    cache: Annotated[Literal["1h", "5m", "off"], Switch] = Field(
-        default="1h",
-        description="How long Anthropic keeps the prompt cache. OpenAI keeps it 30 minutes unless this is `off`.",
-    )
-    price: Annotated[Price | Literal["free"] | None, Word] = Field(
-        default=None, description="Dollars per million tokens, in place of the price table; or `free`."
-    )
-    timeout_seconds: float = Field(default=900, gt=0, description="How long a call may go without output.")
-    retry_minutes: float = Field(
-        default=30, ge=0, description="How long one call is retried before its episode pauses."
-    )
-    watch: bool = Field(
-        default=True, description="Stop when the usage figures show that the server drops images or history."
-    )
-    extra_body: dict[str, Any] = Field(default={}, description="Added to every request, for a server's own options.")
-
-    @field_validator("price", mode="before")
-    @classmethod
-    def _rates_or_free(cls, price: Any) -> Any:
-        """Checked here, since a union would report a mistake once for each of its members."""
-        if isinstance(price, dict):
-            return Price.model_validate(price)
-        if isinstance(price, Price | None) or word(price) == "free":
-            return price
-        raise ValueError("give `free`, or `input` and `output` in dollars per million tokens")
-
-    @field_validator("base_url")
-    @classmethod
-    def _bare_address(cls, url: str | None) -> str | None:
-        if url is not None:
-            parts = urlsplit(url)
-            if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-                raise ValueError("give a full address, such as http://localhost:8000/v1")
-            if "@" in parts.netloc or parts.query:
-                raise ValueError("the address is saved with the results, so put its secret in model.api_key_env")
-        return url
-
-    @field_validator("api_key_env")
-    @classmethod
-    def _not_the_key(cls, name: str | None) -> str | None:
-        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]{0,63}|[a-z_]{1,32}", name):
-            raise ValueError("give the name of an environment variable, such as MY_API_KEY, and never the key itself")
-        return name
-
-    @model_validator(mode="after")
-    def _complete(self) -> Self:
-        needs = {"replay": ("traces",), "openai-compatible": ("name", "base_url")}.get(self.provider, ())
-        if missing := [f"model.{key}" for key in needs if getattr(self, key) is None]:
-            raise ValueError(f"provider {self.provider} needs {' and '.join(missing)}")
-        return self
 
 
 class AgentConfig(Section):
     preset: Annotated[Literal["vista", "native", "lean"], Word] = Field(
         default="vista", description="A set of defaults for the keys below, which are shown for `vista`."
+    )
+    prompt: Path | None = Field(
+        default=None,
+        description="A [file](extending.md#a-prompt) whose text replaces the method's, after the briefing.",
+    )
+    tools: tuple[Annotated[str, AfterValidator(own_part)], ...] = Field(
+        default=(), description="[Your own tools](extending.md#a-tool), each as `FILE.py:NAME` or `module:NAME`."
     )
     frames: Annotated[Literal["on", "current", "off"], Switch] = Field(
         default="on", description="What `inspect` and `read_pixels` reach: every stored frame, the latest, or nothing."
@@ -177,8 +52,10 @@ class AgentConfig(Section):
     context_tokens: int = Field(
         default=200_000, ge=1000, le=10_000_000, description="The size at which a context ends."
     )
-    context: Annotated[Literal["handoff", "window"], Word] = Field(
-        default="handoff", description="A full context is handed off, or loses its older half."
+    context: Annotated[str, built_in_or_own(CONTEXTS)] = Field(
+        default="handoff",
+        description="What a full context does: `handoff`, `window` (it loses its older half), or "
+        "[your own](extending.md#a-context-strategy).",
     )
     window_rounds: Annotated[Annotated[int, Field(ge=0)] | None, Liftable] = Field(
         default=None, description="With `context: window`, keep only this many earlier rounds in each request."

@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+from vista_cli.config.parts import without_folder
 from vista_cli.config.schema import Config
 from vista_cli.data import Json, flatten, nest
 
@@ -30,15 +31,24 @@ def stored_values(config: Json) -> Json:
     return {key: values.get(key, default) for key, default in defaults().items()}
 
 
-def with_todays_keys(config: Json) -> Json:
-    return nest(stored_values(config))
+def shown_values(config: Json) -> Json:
+    """The same, with the user's own parts named without their folders. They are compared by content."""
+    values = stored_values(config)
+    for key in ("agent.prompt", "agent.context", "model.provider"):
+        values[key] = values[key] and without_folder(values[key])
+    values["agent.tools"] = [without_folder(tool) for tool in values["agent.tools"]]
+    return values
+
+
+def shown_config(config: Json) -> Json:
+    return nest(shown_values(config))
 
 
 def changes_of_meaning(before: Json, after: Json) -> list[str]:
     """Each key that makes the two configs give different scores, with both values."""
     if before == after:
         return []
-    old, new = stored_values(before), stored_values(after)
+    old, new = shown_values(before), shown_values(after)
     keys = [key for key in old if key not in FREE_KEYS and old[key] != new[key]]
     return [f"{key} ({json.dumps(old[key])} -> {json.dumps(new[key])})" for key in keys]
 

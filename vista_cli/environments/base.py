@@ -104,6 +104,18 @@ class Outcome:
     score: float | None  # on the benchmark's published scale; None where the task has no baseline
     details: Json = field(default_factory=dict)  # added to the episode's entry in the scores
 
+    @property
+    def levels(self) -> tuple[int, int] | None:
+        """Levels completed, and levels in all, if the details give both as counts."""
+        completed, levels = self.details.get("levels_completed"), self.details.get("levels")
+        return (completed, levels) if isinstance(completed, int) and isinstance(levels, int) else None
+
+    @property
+    def baselines(self) -> list[int] | None:
+        """The baseline's actions for each level, if the details give them."""
+        counts = self.details.get("baseline_actions")
+        return counts if counts and isinstance(counts, list) and all(type(each) is int for each in counts) else None
+
 
 @dataclass(frozen=True, slots=True)
 class Published:

@@ -1,18 +1,25 @@
 """One episode's tools behind one method, `call`. The built-in loop and the MCP server both drive this."""
 
+from collections.abc import Sequence
+
 from vista_cli.config.schema import AgentConfig
+from vista_cli.config.user_code import UserCode
 from vista_cli.data import Json
 from vista_cli.environments.base import Game
+from vista_cli.environments.frame import Frame
 from vista_cli.errors import suggest
+from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
+from vista_cli.harness.decoded_frames import DecodedFrames
+from vista_cli.harness.frame_store import FrameStore
+from vista_cli.harness.frames import Workbench
 from vista_cli.harness.history import History
-from vista_cli.harness.looking import Looking
-from vista_cli.harness.memory import Memory
-from vista_cli.harness.notes import Notes
-from vista_cli.harness.playing import Playing
-from vista_cli.harness.scanning import Decoded
-from vista_cli.harness.search import Search
-from vista_cli.harness.table import Table
-from vista_cli.harness.tools import PLAY, Mistake, Tool, describe, read_arguments, validate
+from vista_cli.harness.legend import ColourLegend
+from vista_cli.harness.notebook import Notebook
+from vista_cli.harness.recorded_game import RecordedGame
+from vista_cli.harness.tools import offered_tools
+from vista_cli.harness.tools.base import by_parameter
+from vista_cli.harness.tools.own import ToolFailed
+from vista_cli.harness.tools.play import PlayTool
 from vista_cli.results.events import Call, FinalEnd, Part, Result
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import Pictures
@@ -22,37 +29,40 @@ from vista_cli.results.tally import Tally
 class Harness:
     """All of its state follows the log. Results are handed back, and the driver logs what it passes on."""
 
-    def __init__(self, game: Game, log: EventLog, tally: Tally, settings: AgentConfig, actions: int) -> None:
+    def __init__(
+        self,
+        game: Game,
+        log: EventLog,
+        tally: Tally,
+        settings: AgentConfig,
+        actions: int,
+        own_tools: Sequence[UserCode] = (),
+    ) -> None:
         self.roles, self.settings, self.turns = game.roles, settings, tally.turns
         self.pictures = Pictures(log.folder)
-        self._totals, self._actions = tally.totals, actions
-        self._memory = memory = Memory(self.pictures, self.turns, settings)
-        self.table = Table(game, log, memory)
-        self._decoded = Decoded(memory)
-        self._history = History(self.turns)
-        self.playing = Playing(self.table, memory, log, lambda: self.end is not None)
-        self.notes = [Notes(role, log) for role in range(len(game.roles))]
-        common = list(Looking(memory, log).tools())
-        common += Search(memory, self._decoded).tools() if settings.search else ()
-        common += [self._history.tool()] if settings.history else ()
-        self._free: list[dict[str, Tool]] = [
-            {tool.name: tool for tool in (*common, *(notes.tools() if settings.notes else ()))} for notes in self.notes
-        ]
+        self._tally, self._actions = tally, actions
+        self.store = FrameStore(self.pictures, self.turns, settings)
+        self.recorded = RecordedGame(game, log, self.store)
+        self.play_tool = PlayTool(self.recorded, self.store, log, lambda: self.end is not None)
+        self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
+        self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
+        self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
+        self._tools = offered_tools(settings, own_tools)
 
     async def open(self, same_pixels: bool = True) -> None:
         """Start the game, and replay into it whatever the log already holds."""
         self.pictures.create()
         if not self.turns or not self.end:
-            await self.table.open(same_pixels)
+            await self.recorded.open(same_pixels)
         self._keep_up()
 
     async def close(self) -> None:
         self._decoded.close()
-        await self.table.game.close()
+        await self.recorded.game.close()
 
     @property
     def end(self) -> FinalEnd | None:
-        return self.turns[-1].end or ("action_limit" if self._totals.actions >= self._actions else None)
+        return self.turns[-1].end or ("action_limit" if self._tally.totals.actions >= self._actions else None)
 
     @property
     def role(self) -> int:
@@ -60,38 +70,49 @@ class Harness:
         return self.turns[-1].next_role
 
     def tools(self, role: int) -> list[Json]:
-        free = self._free[role].values()
-        return [self.playing.describe(role), *(describe(tool.name, tool.description, tool.arguments) for tool in free)]
+        others = [describe(tool.name, tool.description, tool.arguments) for tool in self._tools.values()]
+        return [self.play_tool.describe(role), *others]
 
     async def call(self, role: int, call: Call) -> Result:
         try:
-            if call.tool == PLAY:
-                if self.end and not self.playing.played(call.id):
-                    raise Mistake("The game is over.")
-                return await self.playing.play(role, call, self.notes[role])
-            if (tool := self._free[role].get(call.tool)) is None:
-                raise Mistake(f"There is no such tool. {suggest(call.tool, [PLAY, *self._free[role]])}")
-            self._keep_up()
-            parts = tool.run(validate(tool.arguments, read_arguments(call.arguments)))
-            return Result(role=role, call=call, parts=tuple(parts))
+            if call.tool != PLAY:
+                return Result(role=role, call=call, parts=await self._run_tool(role, call))
+            if self.end and not self.play_tool.played(call.id):
+                raise Mistake("The game is over.")
+            return await self.play_tool.play(role, call, self.notebooks[role])
         except Mistake as mistake:
-            return Result(role=role, call=call, parts=(str(mistake),), error=True)
+            return Result(role=role, call=call, parts=(str(mistake).strip() or "That was refused.",), error=True)
+        except ToolFailed:
+            # The first failure stops the episode. To run it again with the same code is to accept such failures.
+            if not self._tally.failure_seen:
+                raise
+            return Result(role=role, call=call, parts=("The tool failed. Do without it.",), error=True, failed=True)
         finally:
             self._keep_up()
+
+    async def _run_tool(self, role: int, call: Call) -> tuple[Part, ...]:
+        if call.tool not in self._tools:
+            raise Mistake(f"There is no such tool. {suggest(call.tool, [PLAY, *self._tools])}")
+        tool = self._tools[call.tool]
+        arguments = validate(tool.arguments, read_arguments(call.arguments))
+        self._keep_up()
+        answer = await tool.run(self._benches[role], by_parameter(arguments))
+        parts = [answer] if isinstance(answer, str | Frame) else answer
+        return tuple(self.store.present(part) if isinstance(part, Frame) else part for part in parts)
 
     def _keep_up(self) -> None:
         if self.settings.search:
             self._decoded.catch_up()
-        for notes in self.notes:
-            notes.copy_to_disk()
+        for notebook in self.notebooks:
+            notebook.copy_to_disk()
 
     def frame_size(self) -> str:
-        width, height = (side * self._memory.scale for side in self._memory.frame(-1).size)
+        width, height = (side * self.store.scale for side in self.store.frame(-1).size)
         return f"A frame is {width} wide and {height} high."
 
     def opening(self, role: int) -> tuple[Part, ...]:
         """What a fresh context starts from."""
-        text, sections = self.notes[role].text, []
+        text, sections = self.notebooks[role].text, []
         underway = self.turns[-1].turn > 0
         if self.settings.notes and (underway or any(text.values())):
             sections += [f"{name.upper()}.md:\n{content or '(empty)'}" for name, content in text.items()]
@@ -102,4 +123,4 @@ class Harness:
         if underway:
             sections.append(f"The last action:\n{self._history.event(self.turns[-1])}")
         heading = "The game is under way." if underway else "The game begins."
-        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.playing.observe(role))
+        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.play_tool.observe(role))

@@ -1,25 +1,18 @@
-"""`history`: what was played and what came of it, in text."""
+"""What was played and what came of it, in text."""
 
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Literal
 
-from pydantic import Field
-
-from vista_cli.environments.base import Arguments, Status
-from vista_cli.harness.tools import Mistake, Tool, compact
-from vista_cli.results.events import Part, Step
+from vista_cli.environments.base import Status
+from vista_cli.harness.arguments import Mistake, compact
+from vista_cli.results.events import Step
 
 RECENT_ATTEMPTS = 12
 RECENT_RUNS = 24
 
-
-class Query(Arguments):
-    view: Literal["events", "attempts"]
-    start_turn: int | None = None
-    end_turn: int | None = None
-    limit: int = Field(default=64, ge=1, le=128)
-    level: int | Literal["all"] | None = Field(default=None, description="Default: the current one.")
+View = Literal["events", "attempts"]
+Level = int | Literal["all"] | None
 
 
 def level_of(status: Status) -> int:
@@ -35,39 +28,33 @@ def action_text(step: Step) -> str:
 
 
 class History:
+    """Words for the turns so far, one by one or as attempts at a level."""
+
     def __init__(self, turns: Sequence[Step]) -> None:
         self._turns = turns
 
-    def tool(self) -> Tool:
-        description = (
-            "Your past actions. `events` lists each turn's action and result; `attempts` sums up each try at a level. "
-            "Gives the latest entries, or the first from start_turn."
-        )
-        return Tool("history", description, Query, self.answer)
-
-    def answer(self, query: Query) -> list[Part]:
-        return ["\n".join(self._lines(query)) or 'Nothing there yet. For earlier levels, give level: "all".']
-
-    def _lines(self, query: Query) -> list[str]:
+    def lines(
+        self, view: View, limit: int, start_turn: int | None = None, end_turn: int | None = None, level: Level = None
+    ) -> list[str]:
         latest = self._turns[-1]
-        level = level_of(latest) if query.level is None else query.level
-        start, end = query.start_turn or 0, latest.turn if query.end_turn is None else query.end_turn
+        level = level_of(latest) if level is None else level
+        start, end = start_turn or 0, latest.turn if end_turn is None else end_turn
         if level != "all" and not 1 <= level <= level_of(latest):
             raise Mistake(f"There is no such level: the levels so far are 1 to {level_of(latest)}.")
         if not 0 <= start <= min(end, latest.turn):
             raise Mistake(f"There are no such turns: the turns so far are 0 to {latest.turn}.")
         steps = [step for step in self._turns if level in ("all", self._played_at(step))]
-        groups = [[step] for step in steps] if query.view == "events" else self._split(steps)
+        groups = [[step] for step in steps] if view == "events" else self._split(steps)
         numbered = [(n, group) for n, group in enumerate(groups, 1) if group[-1].turn >= start and group[0].turn <= end]
-        chosen = numbered[-query.limit :] if query.start_turn is None else numbered[: query.limit]
-        lines = [self.event(group[0]) if query.view == "events" else self._attempt(n, group) for n, group in chosen]
+        chosen = numbered[-limit:] if start_turn is None else numbered[:limit]
+        lines = [self.event(group[0]) if view == "events" else self._attempt(n, group) for n, group in chosen]
         if len(chosen) < len(numbered):
             lines.append(f"{len(numbered) - len(chosen)} more: move start_turn or end_turn to see them.")
         return lines
 
     def attempts(self) -> str:
         """The latest tries at the current level, for a fresh context."""
-        return "\n".join(self._lines(Query(view="attempts", limit=RECENT_ATTEMPTS))) or "(none yet)"
+        return "\n".join(self.lines("attempts", RECENT_ATTEMPTS)) or "(none yet)"
 
     def event(self, step: Step) -> str:
         who = f"player {step.role + 1}: " if step.role else ""

@@ -44,4 +44,6 @@ def changed_regions(before: Frame, after: Frame, scale: int, most: int) -> str:
     """The boxes in shown pixels, each as `x,y WxH`."""
     boxes = changed_boxes(before, after, scale)
     listed = [f"{x * scale},{y * scale} {(r - x) * scale}x{(b - y) * scale}" for x, y, r, b in boxes[:most]]
-    return "; ".join(listed + [f"{len(boxes) - most} smaller"] * (len(boxes) > most)) or "nothing"
+    if len(boxes) > most:
+        listed.append(f"{len(boxes) - most} smaller")
+    return "; ".join(listed) or "nothing"

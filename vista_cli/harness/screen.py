@@ -10,7 +10,7 @@ from pydantic import Field
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
 from vista_cli.environments.frame import Frame, Grid
-from vista_cli.harness.tools import Mistake
+from vista_cli.harness.arguments import Mistake
 
 type Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 

@@ -1,1 +1,1 @@
-"""The players: three API providers and two that need no key."""
+"""The players: the contract, the API providers, the keyless scripts, and prices."""

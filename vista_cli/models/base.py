@@ -1,17 +1,28 @@
 """The contract between the loop and a player."""
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
+from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
-from vista_cli.results.events import Call, Measure, Part, Picture, Reply, Result
+from vista_cli.environments.frame import Frame
+from vista_cli.models.prices import Pricing, pricing_for
+from vista_cli.results.events import Call, Measure, Part, Picture, Reply, Result, Usage
 from vista_cli.results.pictures import Pictures
+
+LOST_REPLY_TOKENS = 1000
+PROMPT_MARGIN = 1.25  # over our own count of a prompt's tokens
+STATUS = '{"turn":'  # how a status line begins
 
 
 @dataclass(eq=False, slots=True)
 class UserTurn:
+    """What the player is given between two replies: the answers to its calls, and then any messages."""
+
     results: tuple[Result, ...] = ()
     parts: tuple[Part, ...] = ()
     wire: bytes | None = None  # the provider's encoding, made once
@@ -27,6 +38,8 @@ class UserTurn:
 
 @dataclass(eq=False, slots=True)
 class ModelTurn:
+    """A reply, as it goes back to the player in later requests."""
+
     reply: Reply
     reasoning: bool  # whether the provider's own blocks go back, or only the text and calls
     carried: bool = False  # from an earlier context
@@ -51,10 +64,13 @@ class ModelTurn:
 
 
 type Turn = UserTurn | ModelTurn
+type Wants = Literal["action", "checkpoint", "words"]  # the last two when a context strategy asks
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Request:
+    """All that a player is given for one reply."""
+
     system: str
     tools: Sequence[Json]
     turns: Sequence[Turn]  # alternating, from a user turn to a user turn
@@ -63,9 +79,38 @@ class Request:
     cached: int = 0  # how much of it the last request has already sent
     cache: bool = True  # whether the next request will start with this one
     plays: int = 0  # `play` calls answered so far in the episode
+    wants: Wants = "action"
+
+    @property
+    def prompt(self) -> Usage:
+        return Usage(input=self.tokens, cache_read=min(self.cached, self.tokens))
+
+    @property
+    def status(self) -> Json:
+        """The latest status line, with `turn`, `frames`, `state` and `available`."""
+        for turn in reversed(self.turns):
+            if isinstance(turn, UserTurn):
+                for part in reversed(list(turn.content())):
+                    if isinstance(part, str) and part.startswith(STATUS):
+                        return dict(json.loads(part))
+        return {}
+
+    @property
+    def latest(self) -> list[str | Frame]:
+        """The texts and frames that have come since the last reply."""
+        turn = self.turns[-1]
+        assert isinstance(turn, UserTurn)
+        return [part if isinstance(part, str) else self.frame(part) for part in turn.content()]
+
+    def frame(self, picture: Picture) -> Frame:
+        return Frame.from_png(self.pictures.read(picture.path))
+
+    def call(self, tool: str, arguments: Json) -> Reply:
+        """A reply that makes one tool call."""
+        return Reply(calls=(Call(f"call-{self.plays}-{len(self.turns)}", tool, json.dumps(arguments)),))
 
 
-class Fault(Exception):
+class CallError(Exception):
     """A request got no whole reply.
 
     `transient` may pass, `too_large` needs a smaller context, `rejected` is about this request, and `fatal`
@@ -94,20 +139,58 @@ class OutOfMoves(Exception):
     """The player has nothing more to play."""
 
 
-class Model(ABC):
-    paid = False
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Seat:
+    """What a player is told when it is made. It holds nothing of the game."""
+
+    model: ModelConfig
+    scale: int = 1  # shown pixels a cell
+    seed: str = ""  # from the run's seed, the task and the repeat
+    session: str = ""  # the same whenever an episode is continued, and different between episodes
+    trace: Sequence[Json] = ()
+
+
+class Player(ABC):
+    """Whoever answers the requests of one episode. It is made again when the episode is continued."""
+
+    def __init__(self, seat: Seat) -> None:
+        self.seat = seat
+
+    @classmethod
+    def check(cls, config: ModelConfig, cap: float | None) -> None:
+        """Raise `UserError` for what would stop it from playing, before anything is written."""
+        return
 
     @abstractmethod
     async def reply(self, request: Request) -> Reply:
-        """One attempt, which gives a whole reply or raises `Fault`."""
-
-    def estimate(self, request: Request) -> float:
-        """The likely cost of a request whose answer is lost, from what has arrived if it has been sent."""
-        return 0
-
-    def highest_cost(self, request: Request) -> float:
-        """What to set aside under the cap while the request is out."""
-        return 0
+        """One try, which gives a whole reply or raises `CallError`."""
 
     async def close(self) -> None:
         return
+
+    @cached_property
+    def pricing(self) -> Pricing | None:
+        return pricing_for(self.seat.model)
+
+    @property
+    def paid(self) -> bool:
+        return self.pricing is not None and self.seat.model.price != "free"
+
+    def cost(self, usage: Usage) -> float:
+        cached = usage.cache_read + usage.cache_write
+        if cached > usage.input:  # some proxies count those apart
+            usage = replace(usage, input=usage.input + cached)
+        return self.pricing(usage) if self.pricing else 0
+
+    def estimate(self, request: Request) -> float:
+        """The likely cost of a request whose answer is lost."""
+        return self.cost(replace(request.prompt, output=min(LOST_REPLY_TOKENS, self.seat.model.max_output_tokens)))
+
+    def highest_cost(self, request: Request) -> float | None:
+        """What to set aside under the cap: the cache missed and written, and the longest reply. None if not known."""
+        if self.pricing is None:
+            return None
+        tokens, output = round(request.tokens * PROMPT_MARGIN), self.seat.model.max_output_tokens
+        hour = tokens if self.seat.model.cache == "1h" else 0
+        written = Usage(input=tokens, cache_write=tokens, cache_write_1h=hour, output=output)
+        return max(self.cost(written), self.cost(Usage(input=tokens, output=output)))

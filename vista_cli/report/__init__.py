@@ -1,1 +1,1 @@
-"""Scores, comparisons, the viewer and exports, all from the logs alone."""
+"""Scores, comparisons and exports, all from the logs alone."""

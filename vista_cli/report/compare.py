@@ -6,9 +6,9 @@ from statistics import fmean
 
 from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
-from vista_cli.report.episodes import EpisodeResult
-from vista_cli.report.notes import cautions, scope
-from vista_cli.report.runs import RunResult
+from vista_cli.report.caveats import cautions, scope
+from vista_cli.report.episode_result import EpisodeResult
+from vista_cli.report.run_result import RunResult
 from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
 
 IRRELEVANT = ("name", "games", "jobs", "executor", "assets", "limits.usd")
@@ -67,7 +67,7 @@ def compare(a: RunResult, b: RunResult) -> Json:
         notes.append(f"Incomplete: this covers the {len(a.episodes)} of {planned} episodes that both have finished.")
     if paired < MIN_GAMES:
         notes.append(f"Too few games for an interval: {paired}, where {MIN_GAMES} are needed.")
-    keys = differing_keys(a.record.config, b.record.config)
+    keys = differing_keys(a.record.config, b.record.config) | differing_keys(a.record.own_files, b.record.own_files)
     return {
         "a": a.label,
         "b": b.label,

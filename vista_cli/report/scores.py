@@ -8,9 +8,9 @@ from pathlib import Path
 
 from vista_cli.data import Json
 from vista_cli.files import write_atomic
-from vista_cli.report.episodes import EpisodeResult
-from vista_cli.report.notes import notes
-from vista_cli.report.runs import RunResult, read_runs
+from vista_cli.report.caveats import notes
+from vista_cli.report.episode_result import EpisodeResult
+from vista_cli.report.run_result import RunResult, read_runs
 from vista_cli.report.statistics import aggregate, interval
 from vista_cli.results.events import Usage
 
@@ -54,7 +54,7 @@ def run_entry(run: RunResult) -> Json:
     games = run.by_game(run.task_score)
     score = aggregate(list(games.values()), benchmark.mean) if games else None
     usage = sum((episode.totals.usage for episode in episodes), Usage())
-    baselines = [episode.outcome.details.get("baseline_actions") for episode in episodes]
+    baselines = [episode.outcome.baselines for episode in episodes]
     published = benchmark.published(record.tasks)
     tools: Counter[str] = Counter()
     for episode in episodes:
@@ -76,6 +76,7 @@ def run_entry(run: RunResult) -> Json:
         "preset": record.config["agent"]["preset"],
         "clock": record.config["clock"] if benchmark.clocked else None,
         "first_encounter": record.config["agent"]["guides"] is None,
+        "files": record.own_files,
         "versions": run.versions,
         "actions": sum(episode.totals.actions for episode in episodes),
         "baseline": benchmark.baseline_of(record.tasks) if all(baselines) else None,

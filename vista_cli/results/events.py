@@ -13,6 +13,8 @@ OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
 FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]
+ContextReason = Literal["start", "checkpoint", "forced", "window", "strategy"]
+SayReason = Literal["nudge", "turn", "checkpoint", "question", "resume", "strategy"]
 NoteName = Literal["guide", "working"]
 
 
@@ -116,7 +118,7 @@ class Context:
 
     type: Literal["context"] = "context"
     role: int
-    reason: Literal["start", "checkpoint", "forced", "window"]
+    reason: ContextReason
     parts: tuple[Part, ...]
     keep: int = 0
     t: float = 0
@@ -128,7 +130,7 @@ class Say:
 
     type: Literal["say"] = "say"
     role: int
-    reason: Literal["nudge", "turn", "checkpoint"]
+    reason: SayReason
     parts: tuple[Part, ...]
     t: float = 0
 
@@ -178,7 +180,8 @@ class Result:
     call: Call
     parts: tuple[Part, ...]
     error: bool = False
-    withheld: bool = False  # its images did not fit in the context
+    withheld: bool = False  # some of it did not fit in the context
+    failed: bool = False  # the user's tool raised an exception
     t: float = 0
 
 
@@ -191,6 +194,7 @@ class Stop:
     cause: str
     suspect: bool = False  # the server seemed not to be giving the model all that was sent
     miswired: bool = False  # no reply had become an action, so the next command starts the episode again
+    tool_failed: bool = False  # the user's own; after this, such a failure is only told to the player
     t: float = 0
 
 
@@ -207,6 +211,7 @@ class Totals:
     served: dict[str, int] = field(default_factory=dict)  # replies, by the model that the server named
     tools: dict[str, int] = field(default_factory=dict)
     mistakes: int = 0
+    tool_failures: int = 0
     handoffs: int = 0
     overflows: int = 0  # requests that the server found too large
     suspect: bool = False

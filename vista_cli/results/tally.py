@@ -18,6 +18,7 @@ class Tally:
         self.stop: Stop | None = None  # set while the last event is one
         self.unanswered = 0.0  # the estimated cost of a request that is still out
         self.dearest_call = 0.0
+        self.failure_seen = False  # whether the episode has stopped for a failure of the user's tool
         self.acted = False  # whether any valid action has been played
 
     def apply(self, event: Event) -> None:
@@ -45,11 +46,13 @@ class Tally:
                 self._charge(event.usd, estimated=True, discarded=True)
             case Result():
                 count_name(totals.tools, event.call.tool[:40])
-                totals.mistakes += event.error
+                totals.mistakes += event.error and not event.failed
+                totals.tool_failures += event.failed
             case Stop():
                 totals.suspect |= event.suspect
+                self.failure_seen |= event.tool_failed
             case Context():
-                totals.handoffs += event.reason in ("checkpoint", "forced")
+                totals.handoffs += event.reason in ("checkpoint", "forced", "strategy")
 
     def _charge(self, usd: float, estimated: bool, discarded: bool) -> None:
         self.unanswered = 0

@@ -1,1 +1,1 @@
-"""Many episodes: scheduling, the spending cap, continuing, progress."""
+"""A run and its episodes: the folder, continuing, the cap, and clusters."""

@@ -1,34 +1,16 @@
 """What the episodes of a run share while it goes: the money spent, the order to stop, and their progress."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 
 from vista_cli.errors import Halt
 from vista_cli.runner.budget import Budget
+from vista_cli.runner.progress import Progress
 
 UNANSWERED_TO_STOP = 3  # episodes
 NEAR_THE_CAP = "Fewer calls run at once, since each has its highest possible cost set aside under limits.usd."
-
-
-@dataclass(slots=True, kw_only=True)
-class Progress:
-    """Where an episode stands, for the display."""
-
-    name: str
-    state: str = "pending"
-    note: str = ""
-    levels_completed: int = 0
-    levels: int = 0
-    actions: int = 0
-    action_limit: int = 1
-    input_tokens: int = 0
-    cached_tokens: int = 0
-    output_tokens: int = 0
-    usd: float = 0
-    answers: int = 0  # usable replies since the command began
-    unanswered: bool = False  # it has given up on the model's server
 
 
 class Control:
@@ -54,10 +36,18 @@ class Control:
                 cause = f"the spending cap is reached ({figures}). Raise limits.usd to continue"
                 self.stop(Halt("paused", cause, whole_run=True))
             else:
-                self.warn(NEAR_THE_CAP)
+                if math.inf not in self.budget.reserved.values():
+                    self.warn(NEAR_THE_CAP)
                 await self.wait_for_room()
         if self.halt:
-            raise Halt(self.halt.end, self.halt.cause, suspect=self.halt.suspect, miswired=self.halt.miswired)
+            halt = self.halt
+            raise Halt(
+                "interrupted" if self.interrupted else "paused",
+                halt.cause,
+                suspect=halt.suspect,
+                miswired=halt.miswired,
+                tool_failed=halt.tool_failed,
+            )
 
     async def reserve(self, episode: str, usd: float) -> bool:
         return self.budget.reserve(episode, usd)
@@ -81,6 +71,15 @@ class Control:
         self.halt = self.halt or halt
         self._stopping.set()
         self._released.set()
+
+    @property
+    def interrupted(self) -> bool:
+        return self.halt is not None and self.halt.end == "interrupted"
+
+    def interrupt(self) -> None:
+        """The user's word is now the reason, whatever else was stopping the run."""
+        self.halt = None
+        self.stop(Halt("interrupted", "interrupted", whole_run=True))
 
     def warn(self, message: str) -> None:
         if message not in self.warnings:

@@ -16,12 +16,12 @@ from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError, suggest
 from vista_cli.files import write_atomic
 from vista_cli.results.events import Reply, Step, Stop, Summary
+from vista_cli.results.layout import RECORD, broken_link, episode_name, shelve, walk
 from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event, read_summary
-from vista_cli.results.runs import RECORD, RunRecord, broken_link, episode_name, read_record, shelve, walk, write_record
+from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.tally import spent
 from vista_cli.runner.cluster.claims import evict_workers
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
-from vista_cli.terminal import tell
 
 CONFIG = "config.yaml"
 RENAME = "give the run another name (--set name=...)"
@@ -58,8 +58,10 @@ def take_over(plan: Plan, prepared: dict[str, str], redo: Sequence[str] = ()) ->
                 f"Changed: {'; '.join(changes[:12])}. Put them back, or {RENAME}."
             )
     redone = [find_episode(plan, name, "--redo").folder for name in redo]
-    if not redone:
-        check_addresses(plan, binding, records)
+    # A server may move while a run goes on. But one that has played none of it must not be given its score.
+    finished = len(binding) == len(records) and all(all_finished(plan.arm_folder(arm), records[arm]) for arm in records)
+    if finished and not redone and (moved := moved_servers(plan)):
+        raise UserError(f"{moved[0]} `vista score` prints it; to play this server, {RENAME}.")
     for spec in plan.episodes:
         if (spec.folder in redone and (spec.folder / LOG).exists()) or was_miswired(spec.folder):
             shelve(spec.folder)
@@ -78,15 +80,16 @@ def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:
             raise UserError(f"{folder} has no {RECORD}, but holds a run's files. Move them, or {RENAME}.")
 
 
-def check_addresses(plan: Plan, old: dict[str | None, RunRecord], new: dict[str | None, RunRecord]) -> None:
-    """A server may move while a run goes on. But one that has played none of it must not be given its score."""
-    for arm, record in old.items():
-        folder, before, now = plan.arm_folder(arm), address_of(record), address_of(new[arm])
-        if before != now and all_finished(folder, new[arm]):
-            message = f"{folder} was played to its end at another model.base_url ({before}, not {now})"
-            if all(all_finished(plan.arm_folder(each), new[each]) for each in new):
-                raise UserError(f"{message}. `vista score` prints it; to play this server, {RENAME}.")
-            tell(f"Warning: {message}.")
+def moved_servers(plan: Plan) -> list[str]:
+    """A sentence for each finished arm that was played at another address than its config now gives."""
+    found = []
+    for arm, config in plan.arms.items():
+        folder = plan.arm_folder(arm)
+        record = read_record(folder)
+        before, now = address_of(record.config), address_of(config.as_json())
+        if before != now and all_finished(folder, record):
+            found.append(f"{folder} was played to its end at another model.base_url ({before}, not {now}).")
+    return found
 
 
 def all_finished(folder: Path, record: RunRecord) -> bool:

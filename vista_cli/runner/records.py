@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
+from vista_cli.agent.episode import Episode
 from vista_cli.config.fit import changed_inputs
 from vista_cli.config.load import resolve
 from vista_cli.config.plan import EpisodeSpec, Plan, make_plan
 from vista_cli.config.schema import Config
-from vista_cli.config.stored import FREE_KEYS, changes_of_meaning, keeping_defaults
-from vista_cli.data import Json, differing_keys, flatten
+from vista_cli.config.stored import FREE_KEYS, changes_of_meaning, keeping_defaults, shown_values
+from vista_cli.data import Json, flatten
 from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
-from vista_cli.harness.tools import compact
-from vista_cli.results.runs import ADDRESS, RunRecord
-from vista_cli.runner.episode import Episode
+from vista_cli.harness.arguments import compact
+from vista_cli.results.record import ADDRESS, BY_TASK, RunRecord
 
 
 def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRecord:
@@ -37,9 +37,9 @@ def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRec
 
 def beyond_preset(config: Config) -> Json:
     preset = resolve({"benchmark": config.benchmark, "agent": {"preset": config.agent.preset}})
-    usual, ours = (each.model_dump(mode="json", include={"agent", "limits"}) for each in (preset, config))
-    keys = differing_keys(usual, ours)
-    return {key: value for key, (_, value) in keys.items() if key not in (*FREE_KEYS, "limits.actions")}
+    usual, ours = shown_values(preset.as_json()), shown_values(config.as_json())
+    keys = [key for key in ours if key.startswith(("agent.", "limits.")) and key not in (*FREE_KEYS, "limits.actions")]
+    return {key: ours[key] for key in keys if ours[key] != usual[key]}
 
 
 def wording_of(spec: EpisodeSpec) -> dict[str, str]:
@@ -77,12 +77,13 @@ def refused_changes(old: RunRecord, new: RunRecord) -> list[str]:
         if task.id in tasks and task.version != tasks[task.id].version:
             changes.append(f"the game version of {task.id}")
         elif task.id in tasks:
-            changes += [f"{name} of {task.id}" for name in changed_inputs(old.inputs[task.id], new.inputs[task.id])]
-    return changes
+            before, after = old.inputs[task.id], new.inputs[task.id]
+            changes += [f"the {name} of {task.id}" for name in BY_TASK if before.get(name) != after.get(name)]
+    return changes + changed_inputs(old.own_files, new.own_files)
 
 
-def address_of(record: RunRecord) -> str:
-    return (record.config["model"]["base_url"] or "the provider's own address").rstrip("/")
+def address_of(config: Json) -> str:
+    return (config["model"]["base_url"] or "the provider's own address").rstrip("/")
 
 
 def continued(old: RunRecord, new: RunRecord) -> RunRecord:
@@ -96,6 +97,6 @@ def continued(old: RunRecord, new: RunRecord) -> RunRecord:
         mixed += changed_inputs(digests, new.wording[task])
     if flatten(old.config).keys() != flatten(new.config).keys():
         mixed.append("the set of config keys")
-    if address_of(old) != address_of(new):
+    if address_of(old.config) != address_of(new.config):
         mixed.append(ADDRESS)
     return replace(new, versions=versions, mixed=list(dict.fromkeys(mixed)), changed=old.changed)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from vista_cli.submit.plays import Play
-from vista_cli.submit.server import Attempt, Card
+from vista_cli.submit.scorecard_api import Attempt, Card
 
 TOLERANCE = 1e-6  # the same sums, added in another order
 
@@ -17,7 +17,7 @@ def differences(card: Card, plays: Sequence[Play], competition: bool) -> Iterato
         else:
             yield from (f"{play.game_id}: {found}" for found in game_differences(attempts[0], play))
     if bool(card.competition_mode) != competition and card.competition_mode is not None:
-        yield f"the scorecard is {'not ' * competition}in competition mode."
+        yield f"the scorecard is {'not in' if competition else 'in'} competition mode."
     # Competition mode averages over all the server's games, and a game without baselines scores 0.
     expected = sum(play.episode.outcome.score or 0 for play in plays) / max(len(plays), len(games))
     if not abs(card.score - expected) <= TOLERANCE:

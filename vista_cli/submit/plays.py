@@ -8,8 +8,8 @@ from vista_cli.environments.arc.benchmark import ArcAgi3
 from vista_cli.environments.arc.catalog import official_id
 from vista_cli.environments.arc.public import PUBLIC
 from vista_cli.errors import UserError
-from vista_cli.report.episodes import EpisodeResult, count
-from vista_cli.report.runs import RunResult
+from vista_cli.report.episode_result import EpisodeResult, tally_of
+from vista_cli.report.run_result import RunResult
 from vista_cli.results.events import Step
 from vista_cli.results.log import DamagedLog
 
@@ -77,7 +77,7 @@ def read_plays(run: RunResult, repeat: int | None, competition: bool) -> list[Pl
 def read_play(run: RunResult, episode: EpisodeResult) -> Play:
     """Scoring reads only a log's summary, so damage further up first shows here."""
     try:
-        turns = count(episode.folder).turns
+        turns = tally_of(episode.folder).turns
         if not turns or run.benchmark.outcome(episode.task, turns) != episode.outcome:
             raise DamagedLog("its turns do not give the result in its summary")
         if not all("action" in (step.action or {}) for step in turns[1:]):

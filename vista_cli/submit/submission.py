@@ -15,11 +15,11 @@ from vista_cli.data import Json
 from vista_cli.environments.arc.fetch import connect
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
-from vista_cli.report.runs import RunResult
+from vista_cli.report.run_result import RunResult
 from vista_cli.submit.figures import differences
 from vista_cli.submit.plays import Play, some
-from vista_cli.submit.replay import replay
-from vista_cli.submit.server import BrokenOff, Server
+from vista_cli.submit.resend import replay
+from vista_cli.submit.scorecard_api import BrokenOff, ScorecardApi
 from vista_cli.terminal import count, tell
 
 TAGS = ["vista", "replay", "local-play"]
@@ -27,6 +27,8 @@ TAGS = ["vista", "replay", "local-play"]
 
 @dataclass(kw_only=True)
 class Submission:
+    """The record of one scorecard, saved as it goes."""
+
     card_id: str
     url: str
     date: str
@@ -53,7 +55,7 @@ def submit_run(run: RunResult, plays: Sequence[Play], competition: bool, base_ur
     tempfile.TemporaryFile(dir=run.folder).close()  # a folder that cannot take the record fails now
     announce(run, plays)
     with connect(base_url) as client:
-        server = Server(client)
+        server = ScorecardApi(client)
         submission = open_card(server, run, plays, competition)
         try:
             tell(f"Opened {submission.url}")
@@ -79,7 +81,7 @@ def announce(run: RunResult, plays: Sequence[Play]) -> None:
         tell(f"Warning: the server plays seed 0, and may not deal {some(seeded)} as seed {plays[0].seed} did.")
 
 
-def open_card(server: Server, run: RunResult, plays: Sequence[Play], competition: bool) -> Submission:
+def open_card(server: ScorecardApi, run: RunResult, plays: Sequence[Play], competition: bool) -> Submission:
     try:
         offered = server.games()
         if missing := [play for play in plays if play.game_id not in offered]:
@@ -119,7 +121,7 @@ def provenance(run: RunResult, plays: Sequence[Play]) -> Json:
     }
 
 
-def send(server: Server, run: RunResult, plays: Sequence[Play], submission: Submission) -> None:
+def send(server: ScorecardApi, run: RunResult, plays: Sequence[Play], submission: Submission) -> None:
     for number, play in enumerate(plays, 1):
         tell(f"Replaying {play.game_id}, {count(play.actions, 'action')} ({number} of {len(plays)})")
         if (turn := replay(server, submission.card_id, play)) is not None:
@@ -134,7 +136,7 @@ def send(server: Server, run: RunResult, plays: Sequence[Play], submission: Subm
     submission.status = "differs" if submission.problems else "agrees"
 
 
-def abandon(server: Server, run: RunResult, submission: Submission) -> None:
+def abandon(server: ScorecardApi, run: RunResult, submission: Submission) -> None:
     """One try at closing a card that broke off. The server closes an idle one by itself."""
     if submission.replayed < len(submission.games):
         with suppress(BrokenOff, KeyboardInterrupt):

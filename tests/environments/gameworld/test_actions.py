@@ -3,8 +3,8 @@ import pytest
 from vista_cli.environments.base import InvalidAction
 from vista_cli.environments.gameworld import actions
 from vista_cli.environments.gameworld.specs import Controls, GameSpec
-from vista_cli.harness.plans import plan_of
-from vista_cli.harness.tools import schema_of
+from vista_cli.harness.arguments import schema_of
+from vista_cli.harness.tools.plans import plan_of
 
 KEYS = ["left", "ArrowRight", "ArrowUp", "ArrowDown", "W", "a", "s", "d", "space", "Enter", 1]
 CONTROLS = Controls(allowed_keys=KEYS, hold_duration=0.25, key_durations={"Space": 0.5})

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from urllib.parse import urlsplit
 
 from vista_cli.config.plan import EpisodeSpec
-from vista_cli.environments.shared import Shared
+from vista_cli.environments.shared import Shared as Shared
 from vista_cli.errors import UserError
-from vista_cli.runner.control import Control
+from vista_cli.runner.lifecycle import Stage
 
 # Under `uv run`, Ray would upload the working folder, `.env` included. It reads these as it is imported.
 QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
@@ -17,9 +17,7 @@ CONNECT_SECONDS = 10
 ADVICE = "Start a cluster with `ray start`, run this on one of its nodes, and set RAY_ADDRESS to its head's host:port."
 
 
-async def run_on_cluster(
-    specs: Sequence[EpisodeSpec], shared: Shared, control: Control, versions: dict[str, str]
-) -> None:
+async def run_on_cluster(specs: Sequence[EpisodeSpec], stage: Stage) -> None:
     if not specs:
         return
     for name, value in QUIET.items():
@@ -30,7 +28,7 @@ async def run_on_cluster(
         raise UserError(
             "executor: ray needs the `ray` extra. Install vista-cli[ray], here and on every node."
         ) from None
-    from vista_cli.runner.cluster.driver import drive
+    from vista_cli.runner.cluster.dispatch import drive
 
     address = await reachable_address()
     try:
@@ -45,7 +43,7 @@ async def run_on_cluster(
         cause = str(error).strip().partition(". ")[0]
         raise UserError(f"Could not join a Ray cluster at {address} ({cause}). {ADVICE}") from None
     try:
-        await drive(specs, control, versions)
+        await drive(specs, stage.control, stage.versions)
     finally:
         ray.shutdown()
 

@@ -9,7 +9,8 @@ from ray.exceptions import RayError
 from vista_cli.clock import awake
 from vista_cli.errors import Halt
 from vista_cli.runner.budget import Budget
-from vista_cli.runner.control import Control, Progress
+from vista_cli.runner.control import Control
+from vista_cli.runner.progress import Progress
 
 BEAT_SECONDS = 0.25
 LEASE_SECONDS = 60  # a worker that is silent for longer is taken to be lost

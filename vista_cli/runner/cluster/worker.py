@@ -10,21 +10,20 @@ import ray
 from filelock import Timeout
 
 from vista_cli import __version__
-from vista_cli.config.keys import load_keys
+from vista_cli.config.env_file import load_keys
 from vista_cli.config.plan import EpisodeSpec, read_catalog
-from vista_cli.config.schema import ModelConfig
 from vista_cli.data import Json, differing_keys
 from vista_cli.environments.base import GameError, Task
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt, UserError
-from vista_cli.models.registry import check_model
 from vista_cli.results.log import read_summary
 from vista_cli.results.tally import spent
 from vista_cli.runner.cluster.claims import episode_lock, is_valid, prove_shared
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, RemoteControl
-from vista_cli.runner.episode import run_episode
-from vista_cli.runner.progress import Reporter
+from vista_cli.runner.lifecycle import Stage, run_episode
+from vista_cli.runner.readiness import check_parts, check_player
+from vista_cli.runner.supervisor import RunSupervisor
 
 CLAIM_SECONDS = 600  # a file server frees the locks of a dead machine within a few minutes
 
@@ -35,7 +34,7 @@ class Needs:
 
     permit: Path
     versions: dict[str, str]
-    models: list[ModelConfig]
+    arms: list[EpisodeSpec]  # an episode of each
     tasks: list[Task]
 
 
@@ -52,8 +51,9 @@ async def find_lack(spec: EpisodeSpec, needs: Needs, shared: Shared) -> str | No
     try:
         prove_shared(needs.permit, node)
         load_keys()
-        for model in needs.models:
-            check_model(model, spec.config.limits.usd)
+        for arm in needs.arms:
+            await check_player(arm)
+            check_parts(arm)
         # With the folder named, a node never downloads games of its own.
         games = {"assets": spec.options.assets, "games": spec.config.games or [task.id for task in needs.tasks]}
         _, catalog = read_catalog(spec.config.model_copy(update=games))
@@ -97,7 +97,7 @@ async def play(spec: EpisodeSpec, needs: Needs, control: RemoteControl) -> None:
             control.stop(Halt("paused", lack, whole_run=True))
         elif await claim(spec, needs.permit, shared, control) and not read_summary(spec.folder):
             control.cost = spent(spec.folder)  # with whatever a lost worker paid and never reported
-            await run_episode(spec, shared, control, needs.versions)
+            await run_episode(spec, Stage(shared, control, needs.versions))
 
 
 async def claim(spec: EpisodeSpec, permit: Path, shared: Shared, control: RemoteControl) -> bool:
@@ -108,9 +108,9 @@ async def claim(spec: EpisodeSpec, permit: Path, shared: Shared, control: Remote
             shared.enter_context(lock.acquire(blocking=False))
         except Timeout:
             if time.monotonic() > deadline:
-                Reporter(spec, control).ended("paused", "a lost worker still holds this episode")
+                RunSupervisor(spec, control).ended("paused", "a lost worker still holds this episode")
                 break
-            await Reporter(spec, control).wait(BEAT_SECONDS, "waiting for a lost worker to let go of it")
+            await RunSupervisor(spec, control).wait(BEAT_SECONDS, "waiting for a lost worker to let go of it")
         else:
             return is_valid(permit)
     return False

@@ -1,0 +1,114 @@
+"""One episode's game, tools and log, whoever plays it."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+
+from vista_cli.agent.prompts import system_prompt
+from vista_cli.config.plan import EpisodeSpec
+from vista_cli.environments.base import GameError
+from vista_cli.environments.registry import get_benchmark
+from vista_cli.environments.shared import Shared
+from vista_cli.errors import Halt
+from vista_cli.harness.harness import Harness
+from vista_cli.results.events import Event, Failure, FinalEnd, Note, Start, Stop, Summary, Upgrade
+from vista_cli.results.log import EventLog, read_start
+from vista_cli.results.tally import Tally
+
+BROWSER = "chromium"  # among the versions; it updates itself, and another build draws other pixels
+
+
+class Episode:
+    """A game, its tools and its log. Making one writes no file and starts no game."""
+
+    def __init__(self, spec: EpisodeSpec, shared: Shared) -> None:
+        self.spec = spec
+        self.benchmark = get_benchmark(spec.config.benchmark)
+        self.log, self.tally = EventLog(spec.folder), Tally()
+        self.log.follow(self.tally.apply)
+        self.log.follow(self._apply)
+        self._versions: list[dict[str, str]] = []  # each set that has played a part
+        game = self.benchmark.game(spec.task, spec.options, shared)
+        self.harness = Harness(game, self.log, self.tally, spec.config.agent, spec.options.actions, spec.own.tools)
+        self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
+        self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
+
+    def _apply(self, event: Event) -> None:
+        if isinstance(event, Start | Upgrade):
+            self._versions.append(event.versions)
+
+    def keep_wording(self) -> None:
+        """A started episode keeps the prompt and tools in its log: the model's reasoning is signed over them."""
+        if start := read_start(self.spec.folder):
+            self.instructions, self.tools = start.instructions, start.tools
+
+    async def open(self, versions: dict[str, str]) -> None:
+        """Read back what the log holds, and bring a fresh game to the same point."""
+        spec, log = self.spec, self.log
+        log.open()
+        with log.untimed():
+            if log.empty:
+                log.append(self._start(versions))
+            for role, guide in enumerate(() if self.tally.turns else spec.guides[: len(self.tools)]):
+                log.append(Note(role=role, name="guide", content=guide))
+            self._charge_lost_request()
+            same_browser = all(each.get(BROWSER) == versions.get(BROWSER) for each in self._versions)
+            await self.harness.open(same_pixels=same_browser)
+            if versions != self._versions[-1]:
+                log.append(Upgrade(versions=versions))
+
+    def _start(self, versions: dict[str, str]) -> Start:
+        spec = self.spec
+        return Start(
+            run=spec.config.name,
+            arm=spec.arm,
+            benchmark=spec.config.benchmark,
+            task=spec.task,
+            repeat=spec.options.repeat,
+            games=spec.games,
+            config=spec.config.as_json(),
+            versions=versions,
+            instructions=self.instructions,
+            tools=self.tools,
+            inputs=spec.inputs,
+            date=now(),
+        )
+
+    def _charge_lost_request(self) -> None:
+        if usd := self.tally.unanswered:
+            self.log.append(Failure(role=0, kind="dropped", cause="the command stopped during this call", usd=usd))
+
+    @property
+    def end(self) -> FinalEnd | None:
+        """By the game or a limit."""
+        late = self.log.seconds >= self.spec.config.limits.hours * 3600
+        return self.harness.end or ("time_limit" if late else None)
+
+    def finish(self, end: FinalEnd) -> None:
+        task, repeat = self.spec.task, self.spec.options.repeat
+        if fault := self.benchmark.fault(task, self.tally.turns):
+            raise GameError(fault)
+        outcome = self.benchmark.outcome(task, self.tally.turns)
+        self.log.append(Summary(task=task.id, repeat=repeat, end=end, outcome=outcome, totals=self.tally.totals))
+
+    def halt(self, halt: Halt) -> None:
+        with suppress(OSError):  # a full or damaged log takes nothing more
+            if not self.log.empty:
+                self._charge_lost_request()
+                self.log.append(
+                    Stop(
+                        end=halt.end,
+                        cause=halt.cause,
+                        suspect=halt.suspect,
+                        miswired=halt.miswired and not self.tally.acted,
+                        tool_failed=halt.tool_failed,
+                    )
+                )
+
+    async def close(self) -> None:
+        self.log.close()
+        with suppress(Exception):  # the result is already in the log
+            await self.harness.close()
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")

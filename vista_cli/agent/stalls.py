@@ -1,0 +1,78 @@
+"""Replies that get nowhere, and when there have been too many."""
+
+from vista_cli.errors import Halt
+from vista_cli.harness.arguments import PLAY
+from vista_cli.results.events import Context, Event, Reply, Result, Say, Step, Stop
+
+MAX_IDLE = 100
+MAX_SILENT = 10
+MAX_FORFEITS = 10
+MAX_DISCARDED = 5
+QUOTED_CHARS = 600
+
+
+class Stalls:
+    """Follows the log, and counts replies that lead to no action."""
+
+    def __init__(self) -> None:
+        self.plays = 0
+        self._idle = 0  # replies since the game last moved
+        self._silent = 0  # in a row with no tool call
+        self._discarded = 0  # in a row that were refused, cut off or empty
+        self._forfeits = 0
+        self._acted = False
+        self._last = Reply()
+        self._interlude = False  # a reply to the context strategy's question is not meant to act
+
+    def apply(self, event: Event) -> None:
+        match event:
+            case Step():
+                self._idle = 0
+                self._forfeits += event.refusal is not None
+                self._acted |= event.action is not None
+            case Say(reason="checkpoint" | "question"):
+                self._interlude = True
+            case Say(reason="resume") | Context():
+                self._interlude = False
+            case Reply(stop="done") if self._interlude:
+                self._discarded = 0
+            case Reply(stop="done"):
+                self._last, self._discarded = event, 0
+                self._idle += 1
+                self._silent = 0 if event.calls else self._silent + 1
+            case Reply():
+                self._last = event
+                self._discarded += 1
+            case Result() if not self._interlude:
+                self.plays += event.call.tool == PLAY
+            case Stop():
+                self._discarded = 0  # the user has seen why it stopped, and asks for another try
+
+    @property
+    def stalled(self) -> bool:
+        return self._idle >= MAX_IDLE or self._silent >= MAX_SILENT
+
+    @property
+    def never_acts(self) -> bool:
+        """Where an invalid action costs a step, the game moves on and so nothing stalls."""
+        return not self._acted and (self.stalled or self._forfeits >= MAX_FORFEITS)
+
+    def miswired(self) -> Halt:
+        cause = (
+            "no reply has been a valid action yet, so tool calls may not be getting through (a local server may need "
+            f"its tool-call parser switched on). The last reply was: {self._last_words()}"
+        )
+        return Halt("paused", cause, whole_run=True, miswired=True)
+
+    def check_discarded(self) -> None:
+        if self._discarded < MAX_DISCARDED:
+            return
+        if self._last.stop == "empty":
+            cause = f"{MAX_DISCARDED} replies in a row were discarded, the last as an empty message"
+            raise Halt("paused", cause, unanswered=True)
+        cause = f"{MAX_DISCARDED} replies in a row were refused or cut off at the output limit"
+        raise Halt("error", f"{cause}. The last was: {self._last_words()}", unanswered=True)
+
+    def _last_words(self) -> str:
+        calls = [f"{call.tool}({call.arguments})" for call in self._last.calls]
+        return " ".join([self._last.text, *calls]).strip()[:QUOTED_CHARS] or "(no words)"

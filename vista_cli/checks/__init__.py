@@ -1,0 +1,1 @@
+"""What `vista check` finds out before a run: conformance and the live probe."""

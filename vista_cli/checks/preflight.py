@@ -1,0 +1,67 @@
+"""Everything that can be known to fail before a run starts."""
+
+import asyncio
+from collections.abc import AsyncIterator
+
+from vista_cli.checks.conformance import task_faults
+from vista_cli.checks.probe import Finding, probe
+from vista_cli.config.parts import without_folder
+from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.environments.registry import get_benchmark
+from vista_cli.environments.shared import Shared
+from vista_cli.errors import UserError
+from vista_cli.models.keyless.scripted import ScriptedPlayer
+from vista_cli.models.registry import player_class
+from vista_cli.runner.readiness import check_parts, check_player
+from vista_cli.terminal import count
+
+
+async def check_plan(plan: Plan, live: bool) -> AsyncIterator[Finding]:
+    config = plan.config
+    cap = "no spending cap" if config.limits.usd is None else f"a cap of ${config.limits.usd:,.2f}"
+    yield Finding(True, "config", f"{count(len(plan.episodes), 'episode')} of {config.benchmark}, {cap}")
+    for spec in plan.first_episodes:
+        try:
+            check_parts(spec)
+        except UserError as error:
+            yield Finding(False, "agent", str(error))
+    for spec in {spec.config.model.model_dump_json(): spec for spec in plan.first_episodes}.values():
+        for finding in await model_findings(spec, live):
+            yield finding
+    async for finding in check_tasks(plan):
+        yield finding
+
+
+async def model_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
+    model = spec.config.model
+    try:
+        await check_player(spec)
+    except UserError as error:
+        return [Finding(False, "model", str(error))]
+    kind = player_class(spec)
+    if issubclass(kind, ScriptedPlayer):
+        return [Finding(True, "model", f"{without_folder(model.provider)} needs no key")]
+    ready = Finding(True, "model", f"{model.name or without_folder(model.provider)} has what it needs to be called")
+    return [ready, *await probe(kind, model)] if live else [ready]
+
+
+async def check_tasks(plan: Plan) -> AsyncIterator[Finding]:
+    benchmark = get_benchmark(plan.config.benchmark)
+    specs = {(spec.task.id, spec.options.clock): spec for spec in plan.episodes if spec.options.repeat == 0}
+    slots = asyncio.Semaphore(plan.config.jobs)
+
+    async def check(spec: EpisodeSpec) -> Finding:
+        async with slots:
+            faults = await task_faults(benchmark, spec.task, spec.options, shared)
+        repeats = " and repeats" if spec.options.clock == "virtual" or not benchmark.clocked else ""
+        return Finding(not faults, spec.task.id, "; ".join(faults) or f"starts, steps{repeats}")
+
+    async with Shared() as shared:
+        try:
+            versions = await benchmark.prepare(plan.episodes[0].options, shared)
+        except UserError as error:
+            yield Finding(False, benchmark.name, str(error))
+            return
+        yield Finding(True, benchmark.name, ", ".join(f"{name} {v}" for name, v in versions.items()) or "ready")
+        for task in [asyncio.create_task(check(spec)) for spec in specs.values()]:
+            yield await task

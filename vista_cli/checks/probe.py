@@ -1,0 +1,121 @@
+"""A few real calls that prove a server passes on tool images and history, and reads its cache."""
+
+import asyncio
+import random
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from PIL import Image
+
+from vista_cli.agent.usage_check import image_floor, said_tokens, text_tokens
+from vista_cli.config.model_section import ModelConfig
+from vista_cli.environments.frame import Frame
+from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn
+from vista_cli.results.events import Part, Reply, Result
+from vista_cli.results.pictures import Pictures
+
+COLOURS = {"red": "#FF0000", "green": "#00B000", "blue": "#0000FF", "yellow": "#FFFF00", "black": "#000000"}
+LOOK = {"name": "look", "description": "Show the next picture.", "parameters": {"type": "object", "properties": {}}}
+FILLER = "This sentence only fills the prompt, so that it is long enough to test. "
+SYSTEM = "This is a test of the connection. Answer briefly.\n\n" + FILLER * 110  # past the minimum that is cached
+ASK = "Call `look`. When you have seen its picture, name the picture's colour in one word."
+MAX_OUTPUT_TOKENS = 4000
+TRIES = 3
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One line of `vista check`."""
+
+    ok: bool
+    subject: str
+    detail: str
+
+
+class Probe:
+    """A short conversation with the model, outside any game."""
+
+    def __init__(self, model: Player, pictures: Pictures) -> None:
+        self.model, self.pictures = model, pictures
+        self.turns: list[Turn] = []
+        self.replies: list[Reply] = []
+
+    async def say(self, *parts: Part, answer: tuple[Part, ...] = ("Not now.",)) -> ModelTurn:
+        """Send a user turn, answering any calls in the last reply with `answer`."""
+        last = self.turns[-1] if self.turns else None
+        calls = last.calls if isinstance(last, ModelTurn) else ()
+        self.turns.append(UserTurn(tuple(Result(role=0, call=call, parts=answer) for call in calls), parts))
+        request = Request(system=SYSTEM, tools=[LOOK], turns=tuple(self.turns), pictures=self.pictures)
+        for tried in range(1, TRIES + 1):
+            try:
+                self.replies.append(await self.model.reply(request))
+                break
+            except CallError as fault:
+                if fault.kind != "transient" or tried == TRIES:
+                    raise
+                await asyncio.sleep(min(30, fault.retry_after or tried))
+        self.turns.append(turn := ModelTurn(self.replies[-1], reasoning=True))
+        return turn
+
+    async def sees(self, colour: str) -> str | None:
+        """What went wrong, if the model cannot name the colour of a picture that a tool returns."""
+        asked = await self.say(ASK)
+        if not asked.calls:
+            return "the model called no tool; the server may need tool calling switched on"
+        frame = Frame(Image.new("RGB", (512, 512), COLOURS[colour]))
+        said = await self.say(answer=("The picture:", self.pictures.keep(frame.png, frame.size)))
+        shown = self.turns[-2]
+        assert isinstance(shown, UserTurn)
+        growth = said.reply.usage.input - asked.reply.usage.input
+        if asked.reply.usage.input and growth - said_tokens(asked) - text_tokens(shown) < image_floor(shown):
+            return f"the picture added only {growth} tokens to the prompt, so the server drops images"
+        if [name for name in COLOURS if name in said.text.lower()] != [colour]:
+            return f"shown a {colour} picture, the model said: {said.text[:120]}"
+        return None
+
+    async def forgets(self, sentences: int) -> str | None:
+        """What went wrong, if a longer history does not make a longer prompt."""
+        before = self.replies[-1].usage.input
+        await self.say(FILLER * sentences + "Reply with the word OK.")
+        prompts = [reply.usage.input for reply in self.replies]
+        if not before:
+            return "the server reports no token usage, so neither history nor cost can be checked"
+        if prompts[-1] - before < len(FILLER) * sentences / 6.5:
+            return f"the prompts had {', '.join(map(str, prompts))} tokens, so the server drops old messages"
+        return None
+
+
+async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
+    capped = config.model_copy(update={"max_output_tokens": min(config.max_output_tokens, MAX_OUTPUT_TOKENS)})
+    model = kind(Seat(model=capped, session=f"check-{random.getrandbits(48):x}"))
+    findings = []
+    with tempfile.TemporaryDirectory() as scratch:
+        trial = Probe(model, Pictures(Path(scratch)))
+        trial.pictures.create()
+        try:
+            first, second = random.sample(list(COLOURS), 2)
+            blind = await trial.sees(first) or await trial.sees(second)
+            findings.append(Finding(not blind, "images", blind or "the model named two pictures that a tool returned"))
+            # Local servers are free, and some cut the prompt at 4,096 tokens.
+            short = await trial.forgets(40 if model.paid else 260)
+            findings.append(Finding(not short, "history", short or "the prompt grows with the history"))
+            findings.append(cache_finding(trial.replies[-1], needed=model.paid and config.cache != "off"))
+        except CallError as fault:
+            findings.append(Finding(False, "connection", fault.cause))
+        finally:
+            await model.close()
+    usd = sum(reply.usd for reply in trial.replies)
+    return [*findings, Finding(True, "cost", f"these calls cost ${usd:.4f}")]
+
+
+def cache_finding(last: Reply, needed: bool) -> Finding:
+    if last.usage.cache_read:
+        return Finding(
+            True, "cache", f"{last.usage.cache_read:,} of {last.usage.input:,} prompt tokens were read from it"
+        )
+    return Finding(
+        not needed,
+        "cache",
+        "nothing was read from it" + (", so a run would cost about five times as much" if needed else ""),
+    )

@@ -1,0 +1,1 @@
+"""Players outside this process, which reach the tools over MCP."""

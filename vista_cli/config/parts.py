@@ -1,0 +1,31 @@
+"""The built-in players and context strategies, by the names that a config gives them. Each loads on use."""
+
+import re
+from pathlib import PureWindowsPath
+
+from vista_cli.config.providers import PROVIDERS, BuiltInPlayer
+
+REFERENCE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>\w+)")  # to the user's own part
+
+
+PLAYERS = {
+    "explorer": BuiltInPlayer("vista_cli.models.keyless.explorer:Explorer", script=True),
+    "replay": BuiltInPlayer("vista_cli.models.keyless.replay:Replay", needs=("traces",), script=True),
+    **PROVIDERS,
+}
+OUTSIDE_CLIENT = "mcp"  # as a provider: `vista mcp` serves the tools, and no player of ours is made
+
+CONTEXTS = {
+    "handoff": "vista_cli.agent.context.handoff:Handoff",
+    "window": "vista_cli.agent.context.window:Window",
+}
+
+
+def is_reference(value: str) -> bool:
+    return REFERENCE.fullmatch(value) is not None
+
+
+def without_folder(path: str) -> str:
+    """A file or a reference as results show it, since its folder says nothing about the play."""
+    source, colon, name = path.rpartition(":") if is_reference(path) else (path, "", "")
+    return PureWindowsPath(source).name + colon + name  # this kind of path knows both separators

@@ -1,0 +1,38 @@
+"""The tools beside `play`, one file each. Each is a plain function, as a user's own is."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from vista_cli.config.schema import AgentConfig
+from vista_cli.config.user_code import UserCode
+from vista_cli.harness.arguments import PLAY
+from vista_cli.harness.tools.base import Tool, built_in_tool
+from vista_cli.harness.tools.own import own_tool
+
+# As `file:function`, in the order that they are offered, each with the settings under which it is.
+BUILT_IN: dict[str, Callable[[AgentConfig], Any]] = {
+    "inspect:inspect": lambda agent: agent.frames != "off",
+    "read_pixels:read_pixels": lambda agent: agent.read_pixels,
+    "diff:diff": lambda agent: agent.search,
+    "track:track": lambda agent: agent.search,
+    "find:find": lambda agent: agent.search,
+    "sheet:sheet": lambda agent: agent.search,
+    "history:history": lambda agent: agent.history,
+    "notes:read_guide": lambda agent: agent.notes,
+    "notes:write_guide": lambda agent: agent.notes,
+    "notes:read_working": lambda agent: agent.notes,
+    "notes:write_working": lambda agent: agent.notes,
+    "notes:save_checkpoint": lambda agent: agent.notes,
+}
+RESERVED = (PLAY, "observe")
+
+
+def offered_tools(settings: AgentConfig, own: Sequence[UserCode]) -> dict[str, Tool]:
+    reach = "any stored frame" if settings.frames == "on" else "the latest frame"
+    built_in = [built_in_tool(f"{__name__}.{path}", reach) for path, offered in BUILT_IN.items() if offered(settings)]
+    tools = {tool.name: tool for tool in built_in}
+    for code in own:
+        if code.name in tools or code.name in RESERVED:
+            raise code.fault(f"the agent already has a tool named {code.name}. Rename yours, or switch that one off.")
+        tools[code.name] = own_tool(code)
+    return tools

@@ -1,0 +1,56 @@
+"""`read_pixels`."""
+
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from vista_cli.environments.frame import Frame
+from vista_cli.harness.arguments import Mistake, compact
+from vista_cli.harness.frames import Workbench
+from vista_cli.harness.screen import shown_box
+from vista_cli.harness.tools.inspect import Question, View
+
+MAX_SAMPLES = 4096
+
+
+class SampledView(View):
+    rows: int = Field(ge=1)
+    columns: int = Field(ge=1)
+
+
+def read_pixels(
+    frames: Workbench,
+    *,
+    question: Question = "",
+    views: Annotated[list[SampledView], Field(min_length=1, max_length=64)],
+) -> str:
+    """Read exact colours in {reach}. A view's region is split into rows by columns, and the centre of each part is
+    sampled: up to 4096 samples a call. Gives a string of symbols for each row, and a legend. A colour always has the
+    same symbol; once symbols run out, it appears as [RRGGBB].
+    """
+    if sum(view.rows * view.columns for view in views) > MAX_SAMPLES:
+        raise Mistake(f"Rows times columns, over all views, must be at most {MAX_SAMPLES}.")
+    places = [frames.locate(view.turn, view.frame) for view in views]
+    samples = [
+        sample(view, frames.store.frame(*place), frames.scale) for view, place in zip(views, places, strict=True)
+    ]
+    colours = dict.fromkeys(colour for rows in samples for row in rows for colour in row)
+    frames.legend.add(colours)
+    known = frames.legend.symbols
+    symbols = {colour: known.get(colour) or f"[{colour:06X}]" for colour in colours}
+    answers = []
+    for view, (turn, index), rows in zip(views, places, samples, strict=True):
+        lines = ["".join(symbols[colour] for colour in row) for row in rows]
+        answers.append({"label": view.label, "turn": turn, "frame": index, "rows": lines})
+    legend = {known[colour]: f"#{colour:06X}" for colour in colours if colour in known}
+    return compact({"legend": legend, "views": answers})
+
+
+def sample(view: SampledView, frame: Frame, scale: int) -> list[list[int]]:
+    """From the stored frame: a centre often falls on a cell's darkened edge, whose colour is not the game's."""
+    left, top, right, bottom = shown_box(view.region, frame, scale)
+    xs = left + (2 * np.arange(view.columns) + 1) * (right - left) // (2 * view.columns)
+    ys = top + (2 * np.arange(view.rows) + 1) * (bottom - top) // (2 * view.rows)
+    rows: list[list[int]] = frame.colours[np.ix_(ys // scale, xs // scale)].tolist()
+    return rows

@@ -1,0 +1,1 @@
+"""Players that are scripts, and need no key."""

@@ -1,0 +1,96 @@
+"""A model-free search that knows no game: the floor that a model should beat.
+
+It maps the screens that it has seen, and walks to the nearest one with a move it has not tried. Like a model, it
+knows only its conversation, so it forgets the map at a hand-off.
+"""
+
+import json
+import random
+from collections import deque
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+
+from vista_cli.data import Json
+from vista_cli.harness.arguments import PLAY
+from vista_cli.models.base import STATUS, ModelTurn, Request, Seat, Turn, UserTurn
+from vista_cli.models.keyless.moves import candidate_moves
+from vista_cli.models.keyless.scripted import ScriptedPlayer
+from vista_cli.results.events import Part, Picture
+
+
+@dataclass(frozen=True)
+class Sight:
+    status: Json
+    screen: Part
+
+    @property
+    def key(self) -> Hashable:
+        screen = self.screen.digest if isinstance(self.screen, Picture) else self.screen
+        return self.status.get("level"), self.status["state"], screen
+
+
+def sight_in(turn: UserTurn) -> Sight | None:
+    """The last status line in a turn, and the last frame that came with it."""
+    for parts in reversed([*(result.parts for result in turn.results), turn.parts]):
+        for index in reversed(range(len(parts) - 1)):
+            if isinstance(line := parts[index], str) and line.startswith(STATUS):
+                frames = [part for part in parts[index + 1 :] if isinstance(part, Picture) or part[:1].isdigit()]
+                return Sight(json.loads(line), frames[-1])
+    return None
+
+
+@dataclass
+class Map:
+    opening: Turn
+    read: int = 0
+    here: Sight | None = None
+    moves: dict[Hashable, list[str]] = field(default_factory=dict)
+    leads: dict[Hashable, dict[str, Hashable]] = field(default_factory=dict)
+
+
+class Explorer(ScriptedPlayer):
+    """Plays the nearest move that it has not tried."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self._maps: dict[str, Map] = {}  # by role, which the system prompt tells apart
+
+    def choose(self, request: Request) -> Json:
+        known = self._maps.get(request.system)
+        if known is None or known.opening is not request.turns[0]:
+            known = self._maps[request.system] = Map(request.turns[0])
+        self._read(known, request)
+        rng = random.Random(f"{self.seat.seed}/{request.plays}")
+        if known.here is None:
+            return {}
+        move: Json = json.loads(self._towards_untried(known, rng) or rng.choice(known.moves[known.here.key]))
+        return move
+
+    def _read(self, known: Map, request: Request) -> None:
+        move = None
+        for turn in request.turns[known.read :]:
+            if isinstance(turn, ModelTurn):
+                move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
+                continue
+            sight = sight_in(turn) or known.here
+            if sight and known.here and move:
+                known.leads[known.here.key][move] = sight.key
+            if sight and sight.key not in known.moves:
+                moves = candidate_moves(request.tools[0]["parameters"], sight.status, sight.screen, request.pictures)
+                known.moves[sight.key], known.leads[sight.key] = [json.dumps(move) for move in moves], {}
+            known.here = sight
+        known.read = len(request.turns)
+
+    def _towards_untried(self, known: Map, rng: random.Random) -> str | None:
+        assert known.here
+        first_move: dict[Hashable, str | None] = {known.here.key: None}
+        queue = deque(first_move)
+        while queue:
+            place = queue.popleft()
+            if untried := [move for move in known.moves[place] if move not in known.leads[place]]:
+                return first_move[place] or rng.choice(untried)
+            for move, target in known.leads[place].items():
+                if target not in first_move:
+                    first_move[target] = first_move[place] or move
+                    queue.append(target)
+        return None

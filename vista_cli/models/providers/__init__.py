@@ -1,0 +1,1 @@
+"""The model APIs, one file each, and what they share."""

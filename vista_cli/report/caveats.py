@@ -1,0 +1,123 @@
+"""What a reader must know before quoting a score."""
+
+import json
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from vista_cli.config.model_section import LOGGED_FIELDS
+from vista_cli.config.parts import is_reference
+from vista_cli.report.run_result import RunResult
+from vista_cli.report.statistics import MIN_GAMES
+from vista_cli.results.record import ADDRESS
+from vista_cli.terminal import count
+
+SNAPSHOT = r"(-latest|[-@]\d{4}(-?\d\d){0,2})?"
+PLAYERS = {
+    "explorer": "Played by the keyless explorer: it checks the pipeline, and is no evidence about frames or any model.",
+    "replay": "A replay of recorded actions, not a model's play.",
+    "mcp": "Played by an outside client through MCP; its model, tokens and dollars are not known here.",
+}
+
+
+def notes(run: RunResult) -> list[str]:
+    return [*scope(run), *standing(run), *cautions(run), *settings(run)]
+
+
+def scope(run: RunResult) -> Iterator[str]:
+    """Who played, and how much of the benchmark."""
+    record = run.record
+    if player := PLAYERS.get(record.config["model"]["provider"]):
+        yield player
+    elif is_reference(record.config["model"]["provider"]):
+        yield f"Played by the user's own player, {record.config['model']['provider']}."
+    if (games := run.games) < record.games:
+        yield f"A subset: {games} of {record.games} games."
+    if record.left_out:
+        yield f"A subset: {len(record.tasks)} of the {len(record.tasks) + record.left_out} tasks of its games."
+    yield from run.benchmark.cautions(record.tasks)
+
+
+def standing(run: RunResult) -> Iterator[str]:
+    if missing := sum(not episode.final for episode in run.episodes):
+        yield f"Incomplete: {missing} of {count(len(run.episodes), 'episode')} missing."
+    if unscored := [task for task, repeats in run.by_task().items() if run.task_score(repeats) is None]:
+        yield f"No {run.benchmark.metric}: there is no baseline for each level of {', '.join(unscored[:8])}."
+    elif run.complete and run.games < MIN_GAMES:
+        yield f"Too few games for an interval, which needs {MIN_GAMES}."
+
+
+def cautions(run: RunResult) -> Iterator[str]:
+    """What happened in play that bears on the score."""
+    config, episodes = run.record.config, run.episodes
+    if config["model"]["provider"] == "replay" and (refused := [e for e in episodes if e.totals.mistakes]):
+        listed = ", ".join(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused[:8])
+        yield f"Some of the trace's entries were refused as invalid: {listed}."
+    if config["agent"]["guides"]:
+        yield "Not a first encounter: each game started from its guide in an earlier run."
+    if redone := [episode for episode in episodes if episode.redone]:
+        names, usd = ", ".join(episode.folder.name for episode in redone), sum(e.redone_usd for e in redone)
+        attempts = count(sum(episode.redone for episode in redone), "earlier attempt")
+        yield f"Redone: {names}. The {attempts} cost ${usd:,.2f}, which the run's cost includes."
+    if suspect := [episode.folder.name for episode in episodes if episode.totals.suspect]:
+        yield f"The server seemed to be dropping images or history during: {', '.join(suspect)}."
+    if stalled := [episode.folder.name for episode in episodes if episode.end == "stalled"]:
+        yield f"Stalled, with replies that led to no action, and scored as far as played: {', '.join(stalled)}."
+    yield from other_models(run)
+    yield from mixing(run)
+    if discarded := sum(episode.totals.usd_discarded for episode in episodes):
+        share = discarded / sum(episode.totals.usd for episode in episodes)
+        yield f"{share:.1%} of the dollars (${discarded:,.3f}) went on replies that were discarded or broke off."
+    if failures := sum(episode.totals.tool_failures for episode in episodes):
+        yield f"The user's own tools failed on {count(failures, 'call')}, and the player was told so."
+    if overflows := sum(episode.totals.overflows for episode in episodes):
+        yield f"The server found {count(overflows, 'request')} too large, so some contexts ended early."
+    if config["model"]["price"] is None and any(e.totals.usage.input and not e.totals.usd for e in episodes):
+        yield "The model had no price, so what it cost is not known."
+    if estimated := sum(episode.totals.usd_estimated for episode in episodes):
+        yield f"${estimated:,.3f} of the cost is an estimate, for calls that reported no usage."
+
+
+def other_models(run: RunResult) -> Iterator[str]:
+    asked = run.record.config["model"]["name"]
+    served = sum((Counter(episode.totals.served) for episode in run.episodes), Counter[str]())
+    others = [f"{name} ({count(calls, 'call')})" for name, calls in served.items() if not same_model(asked, name)]
+    if asked and others:
+        yield f"The model asked for was {asked}, but the server said that it used {', '.join(others)}."
+
+
+def same_model(asked: str | None, served: str) -> bool:
+    """A server may put its vendor before a name, and the date of a snapshot after it."""
+    asked, served = (name.rpartition("/")[2].lower().removesuffix(":latest") for name in (asked or "", served))
+    return bool(re.fullmatch(re.escape(asked.removesuffix("-latest")) + SNAPSHOT, served))
+
+
+def mixing(run: RunResult) -> Iterator[str]:
+    """What was not the same for the whole run."""
+    changes = [f"{name} {text}" for name, text in run.versions.items() if ", " in text]
+    changes += [f"{what} changed" for what in run.record.mixed if what != ADDRESS]
+    if changes:
+        yield f"Versions were mixed: {'; '.join(changes)}. Each episode kept the prompt and tools that it began with."
+    addresses = {episode.address for episode in run.episodes if episode.versions}
+    if ADDRESS in run.record.mixed or len(addresses) > 1:
+        yield "Played at more than one model.base_url."
+
+
+def settings(run: RunResult) -> Iterator[str]:
+    config, usual = run.record.config, run.benchmark.actions
+    if (limit := config["limits"]["actions"]) not in (None, usual):
+        yield f"Limited to {count(limit, 'action')} an episode; the benchmark's limit is {usual:,}."
+    if changed := run.record.changed:
+        yield f"Unlike the preset: {', '.join(f'{key} {setting(value)}' for key, value in changed.items())}."
+    if files := run.record.own_files:
+        yield f"The user's own files, by SHA-256: {', '.join(f'{name} {value}' for name, value in files.items())}."
+    if replaced := [key for key in config["model"]["extra_body"] if key in LOGGED_FIELDS]:
+        yield f"model.extra_body set {', '.join(replaced)}, so the model may not have been sent what the log records."
+    if run.benchmark.clocked:
+        yield f"Played on the {config['clock']} clock."
+
+
+def setting(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,1 @@
+"""An episode as pictures, an animation or a trace."""

@@ -1,0 +1,72 @@
+"""`run.json`: what a run plans, and with which settings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from vista_cli.data import Json
+from vista_cli.environments.base import Task
+from vista_cli.errors import UserError, explain
+from vista_cli.files import write_atomic
+from vista_cli.results.events import FORMAT
+from vista_cli.results.layout import RECORD
+from vista_cli.results.migrations import chosen_in_format_1, split_inputs_of_format_1
+
+BY_TASK = ("trace", "guide")  # the inputs that differ between tasks
+ADDRESS = "the server's address"  # in a record's `mixed`
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class RunRecord:
+    """What a run, or one arm of it, plans. Scores count every episode planned here, played or not."""
+
+    format: int = FORMAT
+    name: str
+    arm: str | None
+    benchmark: str
+    config: Json
+    versions: dict[str, str]
+    games: int  # in the whole benchmark
+    left_out: int = 0  # tasks of its games that it does not play
+    changed: Json = field(default_factory=dict)  # the agent's settings and limits that are not its preset's
+    chosen: list[str] = field(default_factory=list)  # the config keys that the user set; the rest were defaults
+    mixed: list[str] = field(default_factory=list)  # what else than `versions` changed between its commands
+    repeats: int
+    tasks: list[Task]
+    inputs: dict[str, dict[str, str]]  # by task, digests of the user's files that its score depends on
+    wording: dict[str, dict[str, str]] = field(default_factory=dict)  # by task, of the prompts and the tools
+
+    @property
+    def own_files(self) -> dict[str, str]:
+        """The digests of the user's prompt and code, which are the same for every task."""
+        inputs = next(iter(self.inputs.values()), {})
+        return {name: value for name, value in inputs.items() if name not in BY_TASK}
+
+    def episodes(self) -> Iterator[tuple[Task, int]]:
+        return ((task, repeat) for task in self.tasks for repeat in range(self.repeats))
+
+
+@cache
+def codec() -> TypeAdapter[RunRecord]:
+    return TypeAdapter(RunRecord)
+
+
+def read_record(folder: Path) -> RunRecord:
+    try:
+        record = codec().validate_json((folder / RECORD).read_bytes())
+    except ValidationError as error:
+        raise UserError(f"{folder / RECORD} is damaged: {explain(error)}") from None
+    if record.format > FORMAT:
+        raise UserError(f"{folder / RECORD} has format {record.format}, which needs a newer vista.")
+    if record.format == 1:
+        inputs, wording = split_inputs_of_format_1(record.inputs)
+        chosen = chosen_in_format_1(record.config, record.changed)
+        return replace(record, chosen=chosen, inputs=inputs, wording=wording)
+    return record
+
+
+def write_record(folder: Path, record: RunRecord) -> None:
+    write_atomic(folder / RECORD, codec().dump_json(record, indent=1) + b"\n")

@@ -1,0 +1,39 @@
+"""Faults in an arm's player, prompt, tools or context strategy that can be found before anything is written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from vista_cli.agent.context import make_strategy
+from vista_cli.agent.episode import Episode
+from vista_cli.config.plan import EpisodeSpec
+from vista_cli.config.user_code import UserCode, blame
+from vista_cli.environments.shared import Shared
+from vista_cli.errors import UserError
+from vista_cli.models.registry import make_player, player_class
+
+
+async def check_player(spec: EpisodeSpec) -> None:
+    """Refuse a player that cannot be called, or kept under the cap."""
+    with naming_its_line(spec.own.player):
+        player_class(spec).check(spec.config.model, spec.config.limits.usd)
+        if spec.own.player:
+            await make_player(spec).close()
+
+
+def check_parts(spec: EpisodeSpec) -> None:
+    Episode(spec, Shared())  # which makes the prompt and loads the tools
+    with naming_its_line(spec.own.context):
+        make_strategy(spec)
+
+
+@contextmanager
+def naming_its_line(code: UserCode | None) -> Iterator[None]:
+    try:
+        yield
+    except UserError:
+        raise
+    except (Exception, SystemExit) as error:
+        if code is None:
+            raise
+        cause = blame(error)
+        raise (UserError(f"{code.key}: {cause}") if cause else code.fault(repr(error))) from None

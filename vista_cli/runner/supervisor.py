@@ -1,0 +1,90 @@
+"""One episode's line to the run's control: it passes on charges and progress, and brings back the order to stop."""
+
+import math
+import shutil
+
+from vista_cli.config.plan import EpisodeSpec
+from vista_cli.errors import Halt
+from vista_cli.results.events import Event, Failure, Reply, Step, Totals
+from vista_cli.results.log import EventLog
+from vista_cli.results.tally import Tally, has_acted
+from vista_cli.runner.control import Control
+from vista_cli.runner.progress import Progress
+
+SPARE_BYTES = 4 << 20
+
+
+def progress_of(
+    spec: EpisodeSpec, state: str, totals: Totals, levels: tuple[int, int] | None, note: str = ""
+) -> Progress:
+    levels = levels or (0, 0)
+    return Progress(
+        name=spec.name,
+        state=state,
+        note=note,
+        levels_completed=levels[0],
+        levels=levels[1],
+        actions=totals.actions,
+        action_limit=spec.options.actions,
+        input_tokens=totals.usage.input,
+        cached_tokens=totals.usage.cache_read,
+        output_tokens=totals.usage.output,
+        usd=totals.usd,
+    )
+
+
+class RunSupervisor:
+    """The `Supervisor` of an episode that is part of a run."""
+
+    def __init__(self, spec: EpisodeSpec, control: Control) -> None:
+        self._spec, self._control = spec, control
+        self._tally = Tally()
+        self._answers = 0
+        self._report("running")
+
+    def follow(self, log: EventLog, tally: Tally) -> None:
+        """Begin after the log's past has been read, whose cost the control already holds."""
+        self._tally = tally
+        log.follow(self._apply)
+        self._report("running")
+
+    def _apply(self, event: Event) -> None:
+        if isinstance(event, Reply | Failure):
+            self._control.charge(self._spec.name, event.usd, answered=isinstance(event, Reply))
+        if isinstance(event, Reply) and event.stop == "done":
+            self._answers += 1
+        if isinstance(event, Step | Reply):
+            self._report("running")
+
+    def _report(self, state: str, note: str = "", unanswered: bool = False) -> None:
+        turns = self._tally.turns
+        levels = (turns[-1].levels_completed, turns[-1].levels) if turns else None
+        progress = progress_of(self._spec, state, self._tally.totals, levels, note)
+        progress.answers, progress.unanswered = self._answers, unanswered
+        self._control.report(progress)
+
+    def ended(self, end: str, cause: str = "", unanswered: bool = False) -> None:
+        self._control.charge(self._spec.name, self._tally.unanswered)  # of a call whose end could not be logged
+        self._report(end, cause, unanswered)
+
+    @property
+    def answered(self) -> bool:
+        return self._control.answered
+
+    def arm_has_acted(self) -> bool:
+        return any(map(has_acted, self._spec.folder.parent.iterdir()))
+
+    async def admit(self, reserve: float | None) -> None:
+        if reserve is None:  # until a call has shown its cost, no other runs beside it under a cap
+            reserve = 0 if self._tally.totals.model_calls else math.inf
+        reserve = max(reserve, self._tally.dearest_call)  # a router can bill more than any price that we know
+        if reserve and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
+            raise Halt("paused", "the disk is too full to be sure of saving a paid reply", whole_run=True)
+        await self._control.admit(self._spec.name, reserve)
+
+    async def wait(self, seconds: float, why: str) -> None:
+        self._report("running", why)
+        await self._control.sleep(seconds)
+
+    def warn(self, message: str) -> None:
+        self._control.warn(message)

@@ -1,0 +1,53 @@
+"""Playing one episode's actions on the server, each turn checked against the log."""
+
+import numpy as np
+
+from vista_cli.data import Json
+from vista_cli.environments.arc.game import CLICK, board
+from vista_cli.environments.frame import Frame
+from vista_cli.files import digest
+from vista_cli.results.events import Step
+from vista_cli.results.pictures import Pictures, frame_path
+from vista_cli.submit.plays import RESET, Play
+from vista_cli.submit.scorecard_api import BrokenOff, ScorecardApi, Turn
+
+
+def replay(server: ScorecardApi, card_id: str, play: Play) -> int | None:
+    """Stops where the state or the level differs. Gives the first turn whose board alone differs, if any does."""
+    pictures = Pictures(play.episode.folder)
+    unplayed = set(play.early_resets())  # competition mode counts these, and answers with the turn before
+    session: Json = {"game_id": play.game_id}
+    redrawn = None
+    for step in play.turns:
+        action = step.action or {"action": RESET}
+        name = action["action"]
+        extras: dict[str, Json] = {RESET: {"card_id": card_id}, CLICK: {"x": action.get("x"), "y": action.get("y")}}
+        try:
+            turn = server.play(name, session | extras.get(name, {}))
+            if (turn.state, turn.levels_completed) != (step.state, step.levels_completed):
+                raise BrokenOff(f"the server's game is {standing(turn)}, and the log's is {standing(step)}.")
+            if redrawn is None and step.turn not in unplayed and not same_board(turn, step, pictures):
+                redrawn = step.turn
+            if redrawn == 0 and play.other_seed:
+                raise BrokenOff(f"the server deals another game: it plays seed 0, and this was seed {play.seed}.")
+        except BrokenOff as error:
+            raise BrokenOff(f"{play.game_id}, turn {step.turn}: {error}") from None
+        session["guid"] = turn.guid
+    return redrawn
+
+
+def standing(turn: Turn | Step) -> str:
+    return f"{turn.state[:20]} with {turn.levels_completed} of its levels completed"
+
+
+def same_board(turn: Turn, step: Step, pictures: Pictures) -> bool:
+    """Only a turn's last frame counts, as an animation may be random."""
+    try:
+        cells = np.array(turn.frame[-1])
+    except ValueError:  # ragged rows
+        return False
+    theirs = board(cells)
+    if digest(theirs.png) == step.frames[-1]:
+        return True
+    path = frame_path(step.turn, len(step.frames) - 1)  # another version of the encoder may have written it
+    return pictures.intact(path, step.frames[-1]) and theirs.same_pixels(Frame.from_png(pictures.read(path)))

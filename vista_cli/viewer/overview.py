@@ -1,0 +1,112 @@
+"""The runs under a folder, with their scores and comparisons, as the overview shows them."""
+
+import os
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from statistics import fmean
+
+from vista_cli.data import Json
+from vista_cli.errors import UserError
+from vista_cli.files import digest
+from vista_cli.report.compare import compare
+from vista_cli.report.episode_result import EpisodeResult
+from vista_cli.report.run_result import RunResult, find_folders, read_run
+from vista_cli.report.scores import score_runs
+from vista_cli.report.statistics import aggregate
+from vista_cli.results.confined import OUTSIDE, confined
+from vista_cli.results.events import Totals
+from vista_cli.results.layout import RECORD, earlier_attempts
+from vista_cli.results.log import LOG
+
+
+class Overview:
+    """The data of the first page, and which episodes may be opened from it."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self.folders: dict[str, Path] = {}  # of the episodes that may be opened, by key
+        runs, problems = self._read()
+        scores = score_runs(runs)
+        for run, entry in zip(runs, scores["runs"], strict=True):
+            entry |= {"label": run.label, "path": self._name(run.folder), "by_game": by_game(run)}
+            for episode, row in zip(run.episodes, entry["episodes"], strict=True):
+                row |= self._address(episode)
+        self.data: Json = scores | {
+            "title": root.name,
+            "comparisons": comparisons(runs),
+            "problems": [problem.replace(f"{root.parent}{os.sep}", "") for problem in problems],
+        }
+
+    def _read(self) -> tuple[list[RunResult], list[str]]:
+        runs, problems = [], []
+        for folder in find_folders([self._root], follow_links=False):
+            try:
+                if os.path.islink(folder / RECORD) or os.path.islink(folder / LOG):
+                    raise UserError(f"{folder} was not read: {OUTSIDE}.")
+                run = read_run(folder)
+                runs.append(replace(run, episodes=[self._vetted(run, episode) for episode in run.episodes]))
+            except (UserError, OSError) as error:
+                problems.append(str(error))
+        if not runs:
+            raise UserError("\n".join(problems))
+        return runs, problems
+
+    def _vetted(self, run: RunResult, episode: EpisodeResult) -> EpisodeResult:
+        """The episode, less whatever of it was read from outside the root."""
+        if confined(episode.folder / LOG, self._root):
+            self.folders[self._key(episode)] = episode.folder
+            if episode.redone and not all(confined(old / LOG, self._root) for old in earlier_attempts(episode.folder)):
+                return replace(episode, redone=0, redone_usd=0)
+            return episode
+        return EpisodeResult(
+            folder=run.folder / episode.folder.name,
+            task=episode.task,
+            repeat=episode.repeat,
+            end="error",
+            outcome=run.benchmark.outcome(episode.task, []),
+            totals=Totals(),
+            cause=f"not read: {OUTSIDE}",
+            damaged=True,
+        )
+
+    def _name(self, folder: Path) -> str:
+        return folder.name if folder == self._root else "/".join(folder.parts[len(self._root.parts) :])
+
+    def _key(self, episode: EpisodeResult) -> str:
+        """Stands for the folder in addresses, so that no name needs escaping and none can be a path."""
+        return digest(os.fsencode(self._name(episode.folder)))
+
+    def _address(self, episode: EpisodeResult) -> Json:
+        key = self._key(episode)
+        return {"path": self._name(episode.folder), "key": key if key in self.folders else None}
+
+
+def by_game(run: RunResult) -> dict[str, Json]:
+    """Each game's score so far, and the means of its episodes."""
+    games: dict[str, list[list[EpisodeResult]]] = {}
+    for repeats in run.by_task().values():
+        games.setdefault(repeats[0].task.game, []).append(repeats)
+    figures = {}
+    for game, tasks in games.items():
+        scores = [score for repeats in tasks if (score := run.task_score(repeats)) is not None]
+        episodes = [episode for repeats in tasks for episode in repeats]
+        figures[game] = {
+            "score": aggregate([scores], run.benchmark.mean) if len(scores) == len(tasks) else None,
+            "complete": all(episode.final for episode in episodes),
+            "usd": fmean(episode.usd for episode in episodes),
+            "model_calls": fmean(episode.totals.model_calls for episode in episodes),
+        }
+    return figures
+
+
+def comparisons(runs: list[RunResult]) -> list[Json]:
+    """Each arm against the first of its run. Two runs by themselves are compared too."""
+    first: dict[Path, RunResult] = {}
+    pairs = [(first.setdefault(run.folder.parent, run), run) for run in runs if run.record.arm or len(runs) == 2]
+    found = []
+    for a, b in pairs:
+        if a is not b:
+            with suppress(UserError):  # not comparable: `vista compare` says why
+                found.append(compare(a, b))
+    return found
