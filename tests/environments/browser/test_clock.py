@@ -10,7 +10,7 @@ from PIL import Image
 
 from tests.support.browser_games import gameworld_assets, needs_browser, press, write
 from vista_cli.environments.browser import tab
-from vista_cli.environments.browser.server import Files
+from vista_cli.environments.browser.file_proxy import FileHandler
 
 pytestmark = needs_browser
 GAME = Path("assets/benchmark/01_walker")
@@ -112,8 +112,8 @@ def test_loading_takes_no_game_time(lab, monkeypatch):
         writer.setparams((1, 2, 8000, 0, "NONE", ""))
         writer.writeframes(bytes(1600))
     (GAME / "beep.wav").write_bytes(sound.getvalue())
-    serve = Files.do_GET
-    monkeypatch.setattr(Files, "do_GET", lambda self: (time.sleep(0.1), serve(self)))
+    serve = FileHandler.do_GET
+    monkeypatch.setattr(FileHandler, "do_GET", lambda self: (time.sleep(0.1), serve(self)))
     seat.play(press("c"))
     names = ["image", "fetch", "xhr", "script", "audio", "decoded", "database"]
     assert dict(seat.read("log")) == dict.fromkeys(names, 0)

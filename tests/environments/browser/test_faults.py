@@ -73,7 +73,7 @@ def test_a_page_that_always_crashes_the_browser_takes_no_other_episode_with_it(m
     act = StoreGame.act
 
     async def crashing(self, action):
-        if self.site.root.name == "game2" and ["Z"] in action.segments:
+        if self.files.root.name == "game2" and ["Z"] in action.segments:
             kill_browser()
         return await act(self, action)
 

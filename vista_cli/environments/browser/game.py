@@ -8,7 +8,7 @@ from typing import Any
 
 from vista_cli.environments.base import Game, GameError, Observation, Options, Task
 from vista_cli.environments.browser.chromium import Chromium, shared_chromium
-from vista_cli.environments.browser.tab import Crashed, Site, Tab
+from vista_cli.environments.browser.tab import Crashed, GameFiles, Tab
 from vista_cli.environments.shared import Shared
 
 RECOVERIES = 2  # for one action
@@ -20,8 +20,8 @@ class BrowserGame(Game):
     tab: Tab
     _chromium: Chromium
 
-    def __init__(self, site: Site, task: Task, options: Options, shared: Shared) -> None:
-        self.options, self.site, self._shared = options, site, shared
+    def __init__(self, files: GameFiles, task: Task, options: Options, shared: Shared) -> None:
+        self.options, self.files, self._shared = options, files, shared
         self._seed = f"{options.seed}/{task.id}/{options.repeat}"
         self._moves: list[Move] = []
         self.last: Observation | None = None
@@ -48,7 +48,7 @@ class BrowserGame(Game):
 
     async def _open(self) -> Observation:
         await self.close()
-        self.tab = Tab(await self._chromium.browser(), self.site, self._seed, paced=self.options.clock == "real")
+        self.tab = Tab(await self._chromium.browser(), self.files, self._seed, paced=self.options.clock == "real")
         await self.tab.open()
         return await self.begin()
 

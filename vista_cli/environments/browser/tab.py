@@ -16,7 +16,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Page, Request, 
 
 from vista_cli.environments.base import GameError
 from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line
-from vista_cli.environments.browser.server import ORIGIN, Server
+from vista_cli.environments.browser.file_proxy import ORIGIN, FileProxy
 from vista_cli.environments.frame import Frame
 
 CALL_SECONDS = 60.0  # for any one request to the page
@@ -32,7 +32,7 @@ class Crashed(GameError):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Site:
+class GameFiles:
     root: Path
     address: str  # under the root
     size: tuple[int, int]
@@ -61,9 +61,9 @@ def source(script: Path) -> str:
 class Tab:
     page: Page
 
-    def __init__(self, browser: Browser, site: Site, seed: str, paced: bool) -> None:
-        self._browser, self._site, self._seed, self._paced = browser, site, seed, paced
-        self._server = Server(site.root)
+    def __init__(self, browser: Browser, files: GameFiles, seed: str, paced: bool) -> None:
+        self._browser, self._files, self._seed, self._paced = browser, files, seed, paced
+        self._proxy = FileProxy(files.root)
         self._context: BrowserContext | None = None
         self._scripts = AsyncExitStack()
         self._loads = 0
@@ -99,18 +99,18 @@ class Tab:
                 limit.reschedule(0)
 
     async def open(self) -> None:
-        width, height = self._site.size
+        width, height = self._files.size
         async with self.guard():
             self._context = context = await self._browser.new_context(
                 viewport={"width": width, "height": height},
-                proxy={"server": self._server.address, "bypass": "<-loopback>"},
+                proxy={"server": self._proxy.address, "bypass": "<-loopback>"},
                 service_workers="block",
                 accept_downloads=False,
                 locale="en-US",
                 timezone_id="UTC",
             )
             context.set_default_timeout(0)
-            for address in self._site.libraries:
+            for address in self._files.libraries:
                 await context.route(address, self._library)
             self.page = page = await context.new_page()
             page.on("popup", lambda popup: popup.close())
@@ -121,11 +121,11 @@ class Tab:
             self._session = await context.new_cdp_session(page)
             await self._session.send("Animation.enable")
             await self._session.send("Animation.setPlaybackRate", {"playbackRate": 0})
-        await self.load(f"{ORIGIN}/{self._site.address}")
+        await self.load(f"{ORIGIN}/{self._files.address}")
 
     async def _library(self, route: Route) -> None:
         with suppress(Error):  # the page may be gone
-            await route.fulfill(path=self._site.libraries[route.request.url], content_type="text/javascript")
+            await route.fulfill(path=self._files.libraries[route.request.url], content_type="text/javascript")
 
     async def load(self, url: str | None = None) -> None:
         """Go to an address, or reload. The date carries on, and each load has a seed of its own."""
@@ -136,7 +136,7 @@ class Tab:
         self.health = Health()
         self._requests.clear()
         scope = f"const settings = {json.dumps(settings)}; let clock;"
-        script = f"if (!window.__vista) {{ {scope}\n{source(self._site.script)} }}"
+        script = f"if (!window.__vista) {{ {scope}\n{source(self._files.script)} }}"
         async with self.guard():
             await self._scripts.aclose()
             await self._scripts.enter_async_context(await self.page.add_init_script(script))
@@ -173,7 +173,7 @@ class Tab:
         return Frame.from_png(base64.b64decode(shot["data"]))
 
     async def close(self) -> None:
-        self._server.stop()
+        self._proxy.stop()
         self._browser.remove_listener("disconnected", self._on_crash)
         if self._context and self._browser.is_connected():
             with suppress(Error, TimeoutError):

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from vista_cli.data import Json
 from vista_cli.environments.base import AnyCase, Arguments, GameError, Observation, Options, Role, Task
 from vista_cli.environments.browser.game import BrowserGame
-from vista_cli.environments.browser.tab import Site
+from vista_cli.environments.browser.tab import GameFiles
 from vista_cli.environments.frame import Frame
 from vista_cli.environments.gamestore.public import GAMES, LIBRARIES
 from vista_cli.environments.shared import Shared
@@ -58,14 +58,14 @@ class StoreGame(BrowserGame):
     def __init__(self, task: Task, options: Options, shared: Shared) -> None:
         assert options.assets is not None
         libraries = {library.asked: options.assets / "libs" / library.name for library in LIBRARIES}
-        site = Site(
+        files = GameFiles(
             root=options.assets / "games" / task.id,
             address="index.html",
             size=WINDOW,
             script=Path(__file__).with_name("page.js"),
             libraries={address: path for address, path in libraries.items() if path.is_file()},
         )
-        super().__init__(site, task, options, shared)
+        super().__init__(files, task, options, shared)
         listing = GAMES[task.id]
         briefing = (
             f"You are playing a real-time game, which is frozen while you think. {listing.description}\n\n"

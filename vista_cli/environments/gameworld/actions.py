@@ -8,7 +8,7 @@ from pydantic import BeforeValidator, ConfigDict
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments, InvalidAction
-from vista_cli.environments.gameworld.keys import key_name
+from vista_cli.environments.gameworld.key_names import key_name
 from vista_cli.environments.gameworld.specs import Controls, GameSpec
 
 RATE = 60

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from vista_cli.environments.base import GameError, Observation, Options, Role, Task
 from vista_cli.environments.browser.game import BrowserGame
-from vista_cli.environments.browser.tab import Site
+from vista_cli.environments.browser.tab import GameFiles
 from vista_cli.environments.frame import Frame
 from vista_cli.environments.gameworld import actions
 from vista_cli.environments.gameworld.bridge import Bridge
@@ -33,13 +33,13 @@ class WorldGame(BrowserGame):
         self._task = read_spec(options.assets / task.info["task_file"], TaskSpec)
         self._controls = [role.computer_use_controls for role in game.game_roles]
         self.roles = [role_of(game, self._task, role) for role in game.game_roles]
-        site = Site(
+        files = GameFiles(
             root=options.assets / "benchmark" / task.game,
             address=address(game.url, self._task.game_url_suffix),
             size=(game.width, game.height),
             script=Path(__file__).with_name("page.js"),
         )
-        super().__init__(site, task, options, shared)
+        super().__init__(files, task, options, shared)
 
     async def begin(self) -> Observation:
         self._bridge = Bridge(self.tab, (self._game.width, self._game.height))

@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
-from vista_cli.environments.gameworld.keys import key_name
+from vista_cli.environments.gameworld.key_names import key_name
 
 Key = Annotated[str, BeforeValidator(key_name), Field(min_length=1)]
 Seconds = Annotated[float, Field(ge=0)]

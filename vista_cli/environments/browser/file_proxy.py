@@ -12,7 +12,7 @@ ORIGIN = "http://localhost"  # with no port, so that a page sees the same addres
 POLL_SECONDS = 0.5
 
 
-class Files(SimpleHTTPRequestHandler):
+class FileHandler(SimpleHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
     # Chromium is strict about these, and a system's own table may have them wrong.
@@ -41,12 +41,12 @@ class Files(SimpleHTTPRequestHandler):
         pass
 
 
-class Server(ThreadingTCPServer):
+class FileProxy(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
     def __init__(self, root: Path) -> None:
-        super().__init__(("127.0.0.1", 0), partial(Files, directory=str(root)))
+        super().__init__(("127.0.0.1", 0), partial(FileHandler, directory=str(root)))
         self.address = f"http://127.0.0.1:{self.server_address[1]}"
         Thread(target=self._serve, daemon=True).start()
 
