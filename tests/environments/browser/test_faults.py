@@ -31,6 +31,20 @@ def kill_browser():
             process.kill()
 
 
+def kill_renderers():
+    for process in browsers()[0].children(recursive=True):
+        with suppress(psutil.Error):
+            if "--type=renderer" in " ".join(process.cmdline()):
+                process.kill()
+
+
+def kill_driver():
+    """The node process through which Playwright runs this test's browser."""
+    (driver,) = {process.parent() for process in browsers()} - set(browsers())
+    assert "run-driver" in driver.cmdline()
+    driver.kill()
+
+
 def on_z(code):
     return f"onFrame = () => {{ if (state.score >= 100) {{ {code} }} }}"
 
@@ -88,19 +102,47 @@ def test_a_page_that_always_crashes_the_browser_takes_no_other_episode_with_it(m
 
 
 @needs_browser
-@pytest.mark.parametrize("victim", ["browser", "renderer"])
+@pytest.mark.parametrize("moment", ["before a step", "during a step"])
+def test_a_dead_driver_costs_no_episode_in_play_or_still_to_start(monkeypatch, moment):
+    act, killed = StoreGame.act, []
+
+    async def killing(self, action):
+        if ["Z"] not in action.segments or killed:
+            return await act(self, action)
+        killed.append(self.files.root.name)
+        if moment == "before a step":
+            kill_driver()
+        else:
+            await self.tab.page.expose_function("kill", kill_driver)
+            await self.tab.page.evaluate("void (onFrame = () => __vista.hold(kill()))")
+        return await act(self, action)
+
+    monkeypatch.setattr(StoreGame, "act", killing)
+    games = dict.fromkeys(["game1", "game2", "game3", "game4", "game5"], "")
+    assert play_all(0, **games) == dict.fromkeys(games, ("action_limit", 112))
+    assert killed
+    assert not browsers()
+
+
+@needs_browser
+@pytest.mark.parametrize("victim", ["browser", "renderer", "driver"])
 def test_a_game_carries_on_unchanged_after_a_crash(lab, victim):
     calm, shaken = (lab.seat("ai-gamestore", gamestore_assets()) for _ in range(2))
     moves = [decision("Z"), {"restart": True}, decision("HOLD_RIGHT")]
     expected = calm.play(*moves, decision("Z"))
     shaken.play(*moves)
-    for process in browsers() if victim == "browser" else browsers()[0].children(recursive=True):
-        with suppress(psutil.Error):
-            if victim == "browser" or "--type=renderer" in " ".join(process.cmdline()):
-                process.kill()
+    {"browser": kill_browser, "renderer": kill_renderers, "driver": kill_driver}[victim]()
     after = shaken.play(decision("Z"))
     assert [frame.png for frame in after.frames] == [frame.png for frame in expected.frames]
     assert after.measures == {"best": 112}
+
+
+@needs_browser
+def test_a_game_starts_after_the_driver_died_with_no_game_in_play(lab):
+    opening = lab.seat("ai-gamestore", gamestore_assets()).now.frames[-1]
+    lab.clear()
+    kill_driver()
+    assert lab.seat("ai-gamestore", gamestore_assets()).now.frames[-1].png == opening.png
 
 
 @needs_browser

@@ -15,6 +15,8 @@ WHOLE_BYTES = 1 << 19
 
 
 class BrowserBenchmark(Benchmark):
+    """A benchmark whose games are web pages in an `assets` folder."""
+
     clocked = True
     needs_assets = True
 

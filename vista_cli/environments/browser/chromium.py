@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from playwright.async_api import Browser, Error, Playwright, async_playwright
+from playwright.async_api import Browser, Playwright, async_playwright
 
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
@@ -15,6 +15,8 @@ from vista_cli.errors import UserError
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 INSTALL = "Install one with `uv run playwright install --with-deps chromium`, or set `browser` to the path of yours."
 CLOSE_SECONDS = 10
+ANSWER_SECONDS = 60
+GONE = ("has been closed", "Connection closed")  # Playwright's words; some versions raise a bare Exception with them
 FLAGS = (
     # Nothing leaves the machine, by name or around the proxy.
     "--disable-background-networking",
@@ -45,13 +47,20 @@ def find(configured: str | None, playwrights: str) -> str:
     raise UserError(f"These games need Chromium, and none was found. {INSTALL}")
 
 
-def first_line(error: Error) -> str:
-    return error.message.partition("\n")[0][:300]
+def is_gone(error: Exception) -> bool:
+    return any(words in str(error) for words in GONE)
+
+
+def first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0][:300]
 
 
 class Chromium:
-    def __init__(self, playwright: Playwright, path: str) -> None:
-        self._playwright, self._path = playwright, path
+    """One browser and the Playwright driver that runs it. If either dies, both are started again."""
+
+    def __init__(self, configured: str | None) -> None:
+        self._configured = configured
+        self._driver: Playwright | None = None
         self._browser: Browser | None = None
         self._launching = asyncio.Lock()
         # With many jobs on few cores, a page's time limit must not be spent waiting for the others.
@@ -60,32 +69,58 @@ class Chromium:
         self.recovering = asyncio.Lock()
 
     async def browser(self) -> Browser:
-        """The running browser, launched now if there is none or it has crashed."""
+        """The running browser, launched now if there is none or it no longer answers."""
         async with self._launching:
-            if self._browser is None or not self._browser.is_connected():
+            if self._browser is None or not await answers(self._browser):
                 try:
-                    # The runner decides what a signal means: calls in flight may still need their games.
-                    self._browser = await self._playwright.chromium.launch(
-                        executable_path=self._path, args=FLAGS, handle_sigint=False, handle_sigterm=False
-                    )
-                except Error as error:
-                    raise UserError(f"browser: {self._path} did not start: {first_line(error)}. {INSTALL}") from None
+                    self._browser = await self._launch()
+                except UserError:  # the driver may have died during the launch
+                    self._browser = await self._launch()
             return self._browser
+
+    async def _launch(self) -> Browser:
+        await self.close()
+        try:
+            self._driver = await async_playwright().start()
+        except Exception as error:
+            raise UserError(f"Playwright's driver did not start: {first_line(error)}.") from None
+        path = find(self._configured, self._driver.chromium.executable_path)
+        try:
+            # The runner decides what a signal means: calls in flight may still need their games.
+            return await self._driver.chromium.launch(
+                executable_path=path, args=FLAGS, handle_sigint=False, handle_sigterm=False
+            )
+        except Exception as error:
+            raise UserError(f"browser: {path} did not start: {first_line(error)}. {INSTALL}") from None
 
     async def close(self) -> None:
         if self._browser:
-            with suppress(Exception):  # stopping Playwright kills whatever is left
+            with suppress(Exception):  # stopping the driver kills whatever is left
                 await asyncio.wait_for(self._browser.close(), CLOSE_SECONDS)
+        if self._driver:
+            with suppress(Exception):
+                await asyncio.wait_for(self._driver.stop(), ANSWER_SECONDS)
+        self._browser = self._driver = None
+
+
+async def answers(browser: Browser) -> bool:
+    """A browser whose driver has died still says that it is connected, so it is asked for something."""
+    try:
+        # Not a DevTools call: Playwright may leave one of those unanswered for good when the browser crashes.
+        context = await asyncio.wait_for(browser.new_context(), ANSWER_SECONDS)
+        await asyncio.wait_for(context.close(), ANSWER_SECONDS)
+    except Exception:
+        return False
+    return browser.is_connected()
 
 
 async def shared_chromium(shared: Shared, configured: str | None) -> Chromium:
     @asynccontextmanager
     async def running() -> AsyncIterator[Chromium]:
-        async with async_playwright() as playwright:
-            chromium = Chromium(playwright, find(configured, playwright.chromium.executable_path))
-            try:
-                yield chromium
-            finally:
-                await chromium.close()
+        chromium = Chromium(configured)
+        try:
+            yield chromium
+        finally:
+            await chromium.close()
 
     return await shared.get((Chromium, configured), running)

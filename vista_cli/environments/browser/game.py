@@ -17,6 +17,8 @@ type Move = Callable[[], Awaitable[Observation]]
 
 
 class BrowserGame(Game):
+    """Keeps its moves, so that after a crash it can play them again in a new tab."""
+
     tab: Tab
     _chromium: Chromium
 

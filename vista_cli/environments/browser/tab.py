@@ -4,6 +4,7 @@ import asyncio
 import base64
 import hashlib
 import json
+import re
 import struct
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -12,27 +13,30 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from playwright.async_api import Browser, BrowserContext, Error, Page, Request, Route
+from playwright.async_api import Browser, BrowserContext, Error, Page, Route
 
 from vista_cli.environments.base import GameError
-from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line
+from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line, is_gone
 from vista_cli.environments.browser.file_proxy import ORIGIN, FileProxy
+from vista_cli.environments.browser.traffic import Traffic
 from vista_cli.environments.frame import Frame
 
 CALL_SECONDS = 60.0  # for any one request to the page
-LOAD_SECONDS = 15  # for a load that never reports back; the game then goes on without it
+LOAD_SECONDS = 15  # with no file on its way, for a load that may never report back; the game then goes on
 EPOCH_MS = 1_767_225_600_000  # the start of 2026
 DAY_MS = 86_400_000
 SCRIPTS = ("clock", "random", "loading", "animations", "canvas", "webgl")
-PAINTED = ("image", "font", "stylesheet", "script")
+LATE_IMPORT = re.compile(rb"import\s*\(")
 
 
 class Crashed(GameError):
-    """The browser or the page's process died, which need not be this page's doing."""
+    """The page's process, the browser or Playwright's driver died, which need not be this page's doing."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class GameFiles:
+    """Where a game's page is, and what it needs beside its own folder."""
+
     root: Path
     address: str  # under the root
     size: tuple[int, int]
@@ -58,7 +62,15 @@ def source(script: Path) -> str:
     return "\n".join(f"(() => {{ 'use strict';\n{path.read_text(encoding='utf-8')}\n}})();" for path in paths)
 
 
+def imports_late(root: Path) -> bool:
+    """Whether a game may call `import()`, which no page script can see."""
+    code = (path for path in root.rglob("*") if path.suffix in (".html", ".js", ".mjs") and path.is_file())
+    return any(LATE_IMPORT.search(path.read_bytes()) for path in code)
+
+
 class Tab:
+    """Loads a game's page and calls into it. Whatever goes wrong there is raised as a `GameError`."""
+
     page: Page
 
     def __init__(self, browser: Browser, files: GameFiles, seed: str, paced: bool) -> None:
@@ -71,7 +83,7 @@ class Tab:
         self._crashed = False
         self._limits: set[asyncio.Timeout] = set()
         browser.on("disconnected", self._on_crash)
-        self._requests: set[Request] = set()
+        self._traffic = Traffic(self._proxy, files.libraries, LOAD_SECONDS)
         self.health = Health()
 
     @asynccontextmanager
@@ -84,11 +96,15 @@ class Tab:
                     yield
                 finally:
                     self._limits.remove(limit)
-        except (TimeoutError, Error) as error:
-            if self._crashed or not self._browser.is_connected() or "has been closed" in str(error):
+        except Exception as error:
+            if self._crashed or not self._browser.is_connected() or is_gone(error):
                 raise Crashed("the browser crashed") from None
             if isinstance(error, Error):
                 raise GameError(f"the page failed: {first_line(error)}") from None
+            if not isinstance(error, TimeoutError):
+                raise
+            if owed := self._traffic.owed():
+                raise GameError(f"the page did not load: {owed[0][:200]} took over {CALL_SECONDS:g} s") from None
             raise GameError(f"the page hung: no answer in {CALL_SECONDS:g} s") from None
 
     def _on_crash(self, _: object) -> None:
@@ -100,6 +116,7 @@ class Tab:
 
     async def open(self) -> None:
         width, height = self._files.size
+        self._imports_late = await asyncio.to_thread(imports_late, self._files.root)
         async with self.guard():
             self._context = context = await self._browser.new_context(
                 viewport={"width": width, "height": height},
@@ -115,10 +132,9 @@ class Tab:
             self.page = page = await context.new_page()
             page.on("popup", lambda popup: popup.close())
             page.on("crash", self._on_crash)
-            page.on("request", lambda one: self._requests.add(one) if one.resource_type in PAINTED else None)
-            page.on("requestfinished", lambda one: self._requests.discard(one))
-            page.on("requestfailed", lambda one: self._requests.discard(one))
+            await page.expose_function("__vistaFiles", self._traffic.wait)
             self._session = await context.new_cdp_session(page)
+            await self._traffic.watch(self._session)
             await self._session.send("Animation.enable")
             await self._session.send("Animation.setPlaybackRate", {"playbackRate": 0})
         await self.load(f"{ORIGIN}/{self._files.address}")
@@ -131,10 +147,16 @@ class Tab:
         """Go to an address, or reload. The date carries on, and each load has a seed of its own."""
         self._epoch += round(self.health.now)
         seed = seed_words(f"{self._seed}/{self._loads}")
-        settings = {"seed": seed, "epoch": self._epoch, "paced": self._paced, "patience": 1000 * LOAD_SECONDS}
+        settings = {
+            "seed": seed,
+            "epoch": self._epoch,
+            "paced": self._paced,
+            "patience": 1000 * LOAD_SECONDS,
+            "importsLate": self._imports_late,
+        }
         self._loads += 1
         self.health = Health()
-        self._requests.clear()
+        self._traffic.forget()
         scope = f"const settings = {json.dumps(settings)}; let clock;"
         script = f"if (!window.__vista) {{ {scope}\n{source(self._files.script)} }}"
         async with self.guard():
@@ -153,20 +175,13 @@ class Tab:
         work = "([name, values]) => __vista.run(() => __vista.api[name](...values))"
         async with self.guard():
             result = json.loads(await self.page.evaluate(work, [name, list(arguments)]))
+        if self._traffic.lost:
+            raise GameError(f"the page did not load: {self._traffic.lost}")
         value = result.pop("value", None)
         self.health = Health(**result)
         return value
 
-    async def loaded(self) -> None:
-        """Wait for what the page scripts cannot see loading, such as a style's images or an imported module."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(LOAD_SECONDS):
-                while self._requests and not self._crashed:
-                    await asyncio.sleep(0.005)
-        self._requests.clear()
-
     async def screenshot(self) -> Frame:
-        await self.loaded()
         async with self.guard():
             # Not `optimizeForSpeed`: its files are up to twice the size, and would fill a model's requests sooner.
             shot = await self._session.send("Page.captureScreenshot")
@@ -174,9 +189,10 @@ class Tab:
 
     async def close(self) -> None:
         self._proxy.stop()
+        self._traffic.forget()
         self._browser.remove_listener("disconnected", self._on_crash)
         if self._context and self._browser.is_connected():
-            with suppress(Error, TimeoutError):
+            with suppress(Exception):  # the driver may be gone
                 await asyncio.wait_for(self._context.close(), CLOSE_SECONDS)
 
 

@@ -27,6 +27,8 @@ def state_in(answer: Json) -> Json:
 
 
 class Bridge:
+    """The runner's side of one page's `gameAPI`, keyboard and mouse."""
+
     def __init__(self, tab: Tab, size: tuple[int, int]) -> None:
         self._tab, self._centre = tab, (size[0] // 2, size[1] // 2)
         self._answer: Json = {}  # at the last poll
@@ -96,7 +98,6 @@ class Bridge:
                 if (reloads := reloads + 1) > MAX_RELOADS:
                     raise GameError("the game never became ready: the page keeps reloading")
                 await tab.load(tab.health.leaving)
-            await tab.loaded()
             paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"
             self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced)
             if done(state_in(self._answer)) and not tab.health.leaving:

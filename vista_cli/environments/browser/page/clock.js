@@ -3,6 +3,7 @@
 
 const RATE = 60;
 const BUSY_READS = 100_000; // a page that reads the time this often in one frame is waiting for it to pass
+const POLL_MS = 100;
 const { stringify } = JSON;
 const real = {
   setTimeout: setTimeout.bind(window),
@@ -18,7 +19,7 @@ class Clock {
   depth = 0; // of nested timers
   timers = new Map();
   requests = new Map();
-  loads = new Set(); // promises of work that takes real time; no frame runs until they are done
+  loads = new Set(); // work that takes real time, oldest first; no frame runs until it is done
   hooks = { animate: [], draw: [], drawn: [], flush: [] };
   leaving = null; // where the page asked to go
   error = null;
@@ -55,29 +56,56 @@ class Clock {
     await this.pause();
   }
 
-  /** Run no frame until this is done. It belongs to the top page, because a closed frame's promises never settle. */
-  hold(promise) {
-    const load = Promise.race([promise, this.sleep(settings.patience)])
-      .catch(() => {})
-      .then(() => this.loads.delete(load));
+  /**
+   * Run no frame until this is done. The promise that it gives is the top page's, as a closed frame's never settle.
+   * `certain` says that the work is bound to end, so it is never given up on. `busy` says that it has not ended quietly.
+   */
+  hold(promise, { certain = () => false, busy = () => true } = {}) {
+    const load = { certain, busy };
+    load.done = new Promise((resolve) => {
+      load.finish = () => {
+        this.loads.delete(load);
+        resolve(true);
+      };
+    });
     this.loads.add(load);
-    return load;
+    promise.then(load.finish, load.finish);
+    return load.done;
   }
 
-  /** Hold until one of the events. A load can also end with none, so `busy` is asked now and then. */
-  async holdUntil(target, events, busy = () => true) {
-    let finish;
-    const load = this.hold(new Promise((resolve) => (finish = resolve)));
-    for (const name of events.split(" ")) target.addEventListener(name, finish, { once: true });
-    do await this.sleep(100);
-    while (this.loads.has(load) && busy());
-    finish();
+  /** Hold until one of the events. */
+  holdUntil(target, events, options) {
+    const heard = new Promise((resolve) => {
+      for (const name of events.split(" ")) target.addEventListener(name, resolve, { once: true });
+    });
+    this.hold(heard, options);
   }
 
-  async settle() {
-    await this.pause();
+  /** Wait for every file that the browser has asked for, and say whether any has come since the last call. */
+  filesArrived() {
+    return window.__vistaFiles();
+  }
+
+  /** Patience is counted in polls on which no file came, so a slow disk or a busy machine cannot use it up. */
+  async finishLoads() {
+    let quiet = 0;
     while (this.loads.size && !this.leaving) {
-      await Promise.all(this.loads);
+      const [oldest] = this.loads;
+      if (await Promise.race([oldest.done, this.sleep(POLL_MS)])) continue;
+      const arrived = await this.filesArrived();
+      quiet = arrived || oldest.certain() ? 0 : quiet + 1;
+      if (quiet * POLL_MS >= settings.patience) oldest.finish();
+      for (const load of this.loads) if (!load.busy()) load.finish();
+    }
+  }
+
+  /** With `thorough`, also wait for what no script can see loading, such as a style's images or an `import()`. */
+  async settle(thorough = settings.importsLate) {
+    await this.pause();
+    while (!this.leaving) {
+      const arrived = thorough && (await this.filesArrived());
+      if (!arrived && !this.loads.size) return;
+      await this.finishLoads();
       await this.pause();
     }
   }
@@ -148,10 +176,10 @@ class Clock {
 
   /** What the runner calls: do `work`, leave the page ready to be captured, and say how the page is. */
   async run(work) {
-    await this.settle();
+    await this.settle(true);
     const value = await work();
     for (const hook of this.hooks.animate) hook(0);
-    await this.settle();
+    await this.settle(true);
     for (const hook of this.hooks.flush) hook();
     const { now, leaving, error, dead, failing } = this;
     return stringify({ value, now, leaving, error, dead, throwing: failing >= RATE });

@@ -1,8 +1,10 @@
 // Loading takes real time and no game time: the clock waits for whatever the page has asked for.
 
 const [hold, holdUntil] = [clock.hold.bind(clock), clock.holdUntil.bind(clock)];
+const ownDocument = document;
+const alive = () => Boolean(ownDocument.defaultView); // the browser finishes its own work, unless the frame closes
 
-/** Call `then(object, result)` after each call of a method, or each write to a property, and return what it gives. */
+/** Call `then(object, result, values)` after each call of a method or write to a property, and return its answer. */
 function after(owner, name, then) {
   const property = owner && Object.getOwnPropertyDescriptor(owner, name);
   if (!property) return;
@@ -10,17 +12,23 @@ function after(owner, name, then) {
   const original = property[kind];
   property[kind] = function (...values) {
     const result = original.apply(this, values);
-    return then(this, result) ?? result;
+    return then(this, result, values) ?? result;
   };
   Object.defineProperty(owner, name, property);
 }
 
 // Promises settle in the order that they were made, whichever file arrives first.
 let queue = Promise.resolve();
-function inOrder(_, promise) {
+function inOrder(owner, promise, [source]) {
   promise.catch(() => {});
   const result = queue.then(() => promise);
-  queue = hold(result);
+  // Work that the page itself must feed may be waiting for game time.
+  let fed = !(owner instanceof Response && !owner.url) && owner?.loading !== "lazy";
+  if (source instanceof Promise) {
+    fed = false;
+    source.then(() => (fed = true)).catch(() => {});
+  }
+  queue = hold(result, { certain: () => fed && alive() });
   return result;
 }
 for (const [owner, names] of [
@@ -34,7 +42,9 @@ for (const [owner, names] of [
 ]) {
   for (const name of names) after(owner, name, inOrder);
 }
-after(ReadableStreamDefaultReader.prototype, "read", (reader, promise) => void (reader.fetched && hold(promise)));
+after(ReadableStreamDefaultReader.prototype, "read", (reader, promise) => {
+  if (reader.fetched) hold(promise, { certain: alive });
+});
 after(ReadableStream.prototype, "getReader", (stream, reader) => void (reader.fetched = stream.fetched));
 const body = Object.getOwnPropertyDescriptor(Response.prototype, "body").get;
 Object.defineProperty(Response.prototype, "body", {
@@ -46,20 +56,24 @@ Object.defineProperty(Response.prototype, "body", {
 
 after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 4 && holdUntil(request, "loadend")));
 for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
-  after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend"));
+  after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend", { certain: alive }));
 }
-after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success error blocked"));
-after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort"));
+after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success error blocked", { certain: alive }));
+after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort", { certain: alive }));
 
 function image(element) {
-  if (element.loading !== "lazy") holdUntil(element, "load error", () => !element.complete);
+  if (element.loading !== "lazy") holdUntil(element, "load error", { busy: () => !element.complete });
 }
 function media(element) {
   const busy = () => [element.NETWORK_IDLE, element.NETWORK_LOADING].includes(element.networkState) && !element.error;
   const source = element.src || element.querySelector("source");
-  if (source && element.preload === "auto") holdUntil(element, "canplaythrough error", busy);
+  if (source && element.preload === "auto") holdUntil(element, "canplaythrough error", { busy });
 }
 after(HTMLImageElement.prototype, "src", image);
+after(HTMLImageElement.prototype, "srcset", image);
+after(Element.prototype, "setAttribute", (element, _, [name]) => {
+  if (element instanceof HTMLImageElement && (name === "src" || name === "srcset")) image(element);
+});
 after(HTMLMediaElement.prototype, "src", media);
 after(HTMLMediaElement.prototype, "load", media);
 window.Audio = new Proxy(Audio, {
@@ -78,7 +92,7 @@ function added(records) {
     if (!node.isConnected || !node.querySelectorAll) continue;
     for (const element of [node, ...node.querySelectorAll("script, link, iframe, img")]) {
       if (element.localName === "img" && !element.complete) image(element);
-      else if (element.matches(LOADED)) holdUntil(element, "load error", () => element.isConnected);
+      else if (element.matches(LOADED)) holdUntil(element, "load error", { busy: () => element.isConnected });
     }
   }
 }
@@ -88,7 +102,7 @@ if (location.href !== "about:blank") {
   const loaded = new Promise((resolve) => {
     document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(watch()));
   });
-  hold(loaded.then(() => clock.rendered()));
+  hold(loaded.then(() => clock.rendered()), { certain: () => document.readyState === "complete" && alive() });
 }
 clock.hooks.animate.push(() => void (document.fonts?.status === "loading" && hold(document.fonts.ready)));
 if (window.frameElement) {
