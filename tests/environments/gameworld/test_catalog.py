@@ -9,6 +9,7 @@ from vista_cli.environments.base import Outcome, Status, Task
 from vista_cli.environments.gameworld.benchmark import GameWorld
 from vista_cli.environments.gameworld.public import TASKS
 from vista_cli.environments.gameworld.specs import address
+from vista_cli.errors import UserError
 
 WORLD = GameWorld()
 GAME = Path("assets/catalog/games/01_walker.yaml")
@@ -17,6 +18,14 @@ TASK = Path("assets/catalog/tasks/01_walker/01_01.yaml")
 
 def tasks(games=None):
     return WORLD.catalog(Path("assets"), games).tasks
+
+
+def april(**config):
+    return {"task_prompt": "Go.", "task_target_score_field": 2, "evaluator_config": {"score_field": "a", **config}}
+
+
+def beside_objective(**config):
+    return {"task_prompt": "Go.", "evaluator_config": {"objective": {"reach": {"a": 1}}, **config}}
 
 
 def test_games_and_tasks_are_picked_by_either_id_and_game_files_may_be_nested():
@@ -64,6 +73,18 @@ def test_the_version_follows_the_task_the_game_file_and_the_pages_but_not_their_
         ({"tasks": [objective({"a": 1}, task_prompt=" ")]}, TASK, "task_prompt"),
         ({"tasks": [{"task_prompt": "Go.", "evaluator_config": {}}]}, TASK, "evaluator_config"),
         ({"tasks": [{"task_prompt": "Go.", "evaluator_config": {"score_field": "a"}}]}, TASK, "task_target_score"),
+        ({"tasks": [april(score_scale=2)]}, TASK, "evaluator_config.score_scale: unknown key"),
+        ({"tasks": [april(score_scale=None)]}, TASK, "evaluator_config.score_scale: unknown key"),
+        ({"tasks": [beside_objective(objective={"reach": {"a": 1}, "avoid": {}})]}, TASK, "objective.avoid: unknown"),
+        ({"tasks": [objective({"a": {"target": 5, "weight": 2}})]}, TASK, "objective.reach.a.weight: unknown key"),
+        ({"tasks": [april(score_accumulation="sum")]}, TASK, "evaluator_config.score_accumulation"),
+        ({"tasks": [beside_objective(no_progress_patience=5)]}, TASK, "no_progress_patience cannot be used"),
+        ({"tasks": [april(score_fallback_fields=["b"], aggregate_score_fields=["c"])]}, TASK, "score_fallback_fields"),
+        (
+            {"tasks": [april(score_field=None, end_field="a", no_progress_patience=5)]},
+            TASK,
+            "no_progress_patience needs",
+        ),
     ],
 )
 def test_a_broken_file_is_named_with_its_key(settings, file, key):
@@ -79,6 +100,29 @@ def test_a_file_that_is_no_task_is_named_and_spoils_no_other_game(content):
     TASK.write_bytes(content)
     assert str(TASK) in run(benchmark="gameworld", assets=assets, status=2).err
     assert [task.id for task in tasks(["02_other"])] == ["02_01"]
+
+
+def test_an_unknown_key_or_a_doubled_id_blocks_only_its_own_task():
+    gameworld_assets(tasks=[april(score_scale=2), april(), april()])
+    write(TASK.parent.with_name("02_other") / "01_03.yaml", "")
+    assert [task.id for task in tasks(["01_02"])] == ["01_02"]
+    with pytest.raises(UserError, match="score_scale"):
+        tasks(["01_01"])
+    with pytest.raises(UserError, match="have the same id"):
+        tasks(["01_03"])
+
+
+def test_real_tasks_keys_load_and_leave_the_versions_that_stored_runs_hold():
+    keys = {
+        "metrics_fields": ["a"],
+        "score_fallback_fields": ["b"],
+        "score_accumulation": "cumulative_gain",
+        "no_progress_patience": 100,
+        "no_progress_min_delta": 0.001,
+    }
+    gameworld_assets(tasks=[april(**keys), beside_objective(metrics_fields=["a"])])
+    write(Path("assets/benchmark/01_walker/index.html"), "A page.")
+    assert [task.version for task in tasks()] == ["43bd30d3", "99026647"]
 
 
 @pytest.mark.parametrize(

@@ -84,3 +84,46 @@ def test_april_options():
     for status, verdict in (("success", "won"), ("fail", "lost")):
         judge = april({"end_field": "phase", "end_value": "done", "terminal_status": status})
         assert [judge.judge(state(a=0, phase=phase), False) for phase in ("on", "done")] == [None, verdict]
+
+
+def scores_of(judge, *states):
+    return [(judge.judge(step, False), judge.progress) for step in states]
+
+
+@pytest.mark.parametrize("unusable", [{}, {"a": None}, {"a": "7"}, {"a": True}])
+def test_the_score_is_the_first_field_that_holds_a_number_in_each_state(unusable):
+    judge = april({"score_fallback_fields": ["b", "c"]})
+    steps = state(a=0, b=9, c=9), state(**unusable, b=2, c=9), state(**unusable, b=None, c=4), state(**unusable, b=10)
+    assert scores_of(judge, *steps) == [(None, 0), (None, 0.2), (None, 0.4), ("won", 1)]
+
+
+def test_one_fallback_resolves_the_score_and_needs_no_score_field():
+    for field, paths in (("a", ["a", "b", "c"]), (None, ["b", "c"])):
+        judge = april({"score_field": field, "score_fallback_fields": ["b", "c"]})
+        judge.judge(state(), False)
+        assert judge.unresolved == paths
+        judge.judge(state(c=3), False)
+        assert (judge.unresolved, judge.progress) == ([], 0.3)
+
+
+def test_cumulative_gain_adds_every_rise_over_all_tries():
+    judge = april({"score_accumulation": "cumulative_gain"})
+    steps = state(a=3), state(a=1), state("fail", a=2), state(a=None), state(a=4), state(a=6)
+    assert scores_of(judge, *steps) == [(None, 0.3), (None, 0.3), ("reset", 0.4), (None, 0.4), (None, 0.8), ("won", 1)]
+
+
+@pytest.mark.parametrize(
+    ("steps", "verdicts"),
+    [
+        ([state(a=0)] * 3, [None, None, "lost"]),
+        ([state(a=None)] * 3 + [state(a=0)] * 3, [None] * 5 + ["lost"]),
+        ([state(a=a) for a in (0, 1, 2, 2, 3)], [None] * 4 + ["lost"]),
+        ([state(a=5), state("fail", a=5), state(a=3)], [None, "reset", "lost"]),
+        ([state(a=5), state(a=5), state("fail", a=5), state(a=0)], [None, None, "reset", "lost"]),
+        ([state(a=9), state(a=9), state(a=10)], [None, None, "won"]),
+        ([state(a=0), state(a=0), state("success", a=0)], [None, None, "lost"]),
+    ],
+)
+def test_a_task_is_lost_when_its_record_stops_rising_by_more_than_the_delta(steps, verdicts):
+    judge = april({"no_progress_patience": 2, "no_progress_min_delta": 1})
+    assert [judge.judge(step, False) for step in steps] == verdicts

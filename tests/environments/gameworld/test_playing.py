@@ -30,6 +30,19 @@ def play(cases, status=0, **settings):
     return scores()
 
 
+def test_a_fallback_a_cumulative_score_and_patience_through_a_run():
+    def task(**config):
+        return APRIL | {"task_target_score_field": 2, "evaluator_config": APRIL["evaluator_config"] | config}
+
+    cases = [
+        (task(score_field="metrics.nothing", score_fallback_fields=["metrics.coins"]), [press("c")] * 2),
+        (task(score_accumulation="cumulative_gain"), [press("k"), press("c")]),
+        (task(no_progress_patience=2), [press("c"), RIGHT, RIGHT, press("c")]),
+    ]
+    ends = [(e["end"], e["actions"], e["progress"]) for e in play(cases)["episodes"]]
+    assert ends == [("won", 2, 100), ("won", 2, 100), ("lost", 3, 50)]
+
+
 def test_each_evaluator_rule_through_a_run():
     cases = [
         (objective(COIN), [press("k"), RIGHT], ("stopped", 2, 100)),  # a death beats the target, and play goes on

@@ -28,6 +28,8 @@ def means(outcomes: Sequence[Outcome]) -> Json:
 
 
 class GameWorld(BrowserBenchmark):
+    """The tasks of a catalog folder, each scored as won or not, with its progress beside that."""
+
     name = "gameworld"
     metric = "success_rate"
     actions = 100
@@ -50,7 +52,8 @@ class GameWorld(BrowserBenchmark):
         return WorldGame(task, options, shared)
 
     def outcome(self, task: Task, turns: Sequence[Status]) -> Outcome:
-        return Outcome(100.0 * won(turns), {"progress": turns[-1].measures["progress"] if turns else 0.0})
+        progress = turns[-1].measures["progress"] if turns else 0.0
+        return Outcome(100.0 if won(turns) else 0.0, {"progress": progress})
 
     def fault(self, task: Task, turns: Sequence[Status]) -> str | None:
         if turns and not won(turns) and (paths := turns[-1].measures["unresolved"]):

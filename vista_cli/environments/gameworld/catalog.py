@@ -26,28 +26,37 @@ def read_spec[S: Spec](path: Path, kind: type[S]) -> S:
         raise UserError(f"{path}: not YAML: {' '.join(str(error).split())[:300]}") from None
 
 
-def by_name(folder: Path, pattern: str) -> dict[str, Path]:
-    found: dict[str, Path] = {}
+def by_name(folder: Path, pattern: str) -> dict[str, list[Path]]:
+    found: dict[str, list[Path]] = {}
     for path in sorted(folder.glob(pattern)):
-        if not path.name.startswith((".", "_")) and found.setdefault(path.stem, path) != path:
-            raise UserError(f"{path} and {found[path.stem]} have the same id.")
+        if not path.name.startswith((".", "_")):
+            found.setdefault(path.stem, []).append(path)
     return found
 
 
+def the_only(paths: list[Path]) -> Path:
+    if len(paths) > 1:
+        raise UserError(f"{paths[1]} and {paths[0]} have the same id.")
+    return paths[0]
+
+
 def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
+    """Only the files of the wanted tasks are read, so a fault in another blocks nothing."""
     game_files = by_name(assets / "catalog" / "games", "**/*.yaml")
     task_files = by_name(assets / "catalog" / "tasks", "*/*.yaml")
+    games_of = {name: [path.parent.name for path in paths] for name, paths in task_files.items()}
     versions: dict[str, str] = {}
     tasks = []
-    for name in select({name: [path.parent.name] for name, path in task_files.items()}, wanted):
-        path = task_files[name]
+    for name in select(games_of, wanted):
+        path = the_only(task_files[name])
         game = path.parent.name
         if game not in game_files:
             raise UserError(f"{path}: its game has no file {assets / 'catalog' / 'games' / game}.yaml.")
+        game_file = the_only(game_files[game])
         if game not in versions:
-            versions[game] = game_version(game_files[game], assets / "benchmark" / game)
+            versions[game] = game_version(game_file, assets / "benchmark" / game)
         spec = read_spec(path, TaskSpec)
-        files = {"game_file": game_files[game], "task_file": path}
+        files = {"game_file": game_file, "task_file": path}
         tasks.append(
             Task(
                 id=name,
@@ -57,8 +66,8 @@ def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
                 info={key: file.relative_to(assets).as_posix() for key, file in files.items()},
             )
         )
-    games = {path.parent.name for path in task_files.values()}
-    left_out = sum(path.parent.name in versions for path in task_files.values()) - len(tasks)
+    games = set[str]().union(*games_of.values())
+    left_out = sum(names[0] in versions for names in games_of.values()) - len(tasks)
     upstream = all(genre_of(game) in GENRES for game in games)
     return Catalog(tasks, max(len(games), sum(map(len, GENRES.values())) if upstream else 0), left_out)
 

@@ -27,6 +27,8 @@ def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec) -> Role:
 
 
 class WorldGame(BrowserGame):
+    """Plays one primitive a step through the page's bridge, and has the evaluator judge the state after it."""
+
     def __init__(self, task: Task, options: Options, shared: Shared) -> None:
         assert options.assets is not None
         self._game = game = read_spec(options.assets / task.info["game_file"], GameSpec)

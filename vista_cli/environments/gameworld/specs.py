@@ -1,4 +1,4 @@
-"""Upstream's game and task files, as typed records. Keys that are not used here are ignored."""
+"""Upstream's game and task files, as typed records. Unused keys are ignored, except in `evaluator_config`."""
 
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import urlsplit
@@ -18,7 +18,15 @@ class Spec(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _null_is_absent(cls, data: Any) -> Any:
-        return {key: value for key, value in data.items() if value is not None} if isinstance(data, dict) else data
+        if not isinstance(data, dict):
+            return data
+        return {key: value for key, value in data.items() if value is not None or key not in cls.model_fields}
+
+
+class Rule(Spec):
+    """A part of `evaluator_config`, where a key that was ignored could make a score mean something else."""
+
+    model_config = ConfigDict(extra="forbid")
 
 
 class Controls(Spec):
@@ -40,6 +48,8 @@ class RoleSpec(Spec):
 
 
 class GameSpec(Spec):
+    """A game file."""
+
     game_rules: Text
     speed_multiplier: float = Field(default=1, gt=0, le=100)
     width: int = Field(default=1280, ge=16, le=8000)
@@ -56,7 +66,7 @@ class GameSpec(Spec):
         return parts._replace(scheme="", netloc="", path=parts.path.lstrip("/") or "index.html").geturl()
 
 
-class Span(Spec):
+class Span(Rule):
     start: float = 0
     target: float
 
@@ -74,21 +84,47 @@ class Span(Spec):
         return self
 
 
-class Objective(Spec):
+class Objective(Rule):
     reach: dict[str, Span] = Field(min_length=1)
     require: dict[str, Any] = {}
 
 
-class Evaluation(Spec):
+class Evaluation(Rule):
+    """How a task is judged: by `objective`, or else by the April schema's keys."""
+
     objective: Objective | None = None
     score_field: str = ""
     aggregate_score_fields: tuple[str, ...] = ()
     end_field: str = ""
     end_value: Any = True
     terminal_status: Literal["success", "fail"] = "fail"
+    # These are kept out of a task's version, which stored runs hold from a release that did not read them.
+    score_fallback_fields: tuple[Text, ...] = Field(default=(), exclude=True)
+    score_accumulation: Literal["cumulative_gain"] | None = Field(default=None, exclude=True)
+    no_progress_patience: int = Field(default=0, ge=0, exclude=True)
+    no_progress_min_delta: float = Field(default=0, ge=0, exclude=True)
+    metrics_fields: tuple[str, ...] = Field(default=(), exclude=True)  # upstream only copies these into its reports
+
+    @property
+    def score_paths(self) -> tuple[str, ...]:
+        """The April score is the first of these that holds a number."""
+        return tuple(path for path in (self.score_field, *self.score_fallback_fields) if path)
+
+    @model_validator(mode="after")
+    def _all_take_effect(self) -> Self:
+        for key in ("score_fallback_fields", "score_accumulation", "no_progress_patience", "no_progress_min_delta"):
+            if self.objective and getattr(self, key):
+                raise ValueError(f"{key} cannot be used with `objective`")
+            if getattr(self, key) and not (self.score_paths or self.aggregate_score_fields):
+                raise ValueError(f"{key} needs `score_field` or `aggregate_score_fields`")
+        if self.score_fallback_fields and self.aggregate_score_fields:
+            raise ValueError("score_fallback_fields cannot be used with `aggregate_score_fields`")
+        return self
 
 
 class TaskSpec(Spec):
+    """A task file, in either of upstream's schemas."""
+
     task_prompt: Text
     game_url_suffix: str = ""
     max_steps: int | None = Field(default=None, ge=1)
@@ -100,7 +136,7 @@ class TaskSpec(Spec):
     @model_validator(mode="after")
     def _can_be_judged(self) -> Self:
         config, target = self.evaluator_config, self.task_target_score_field
-        scored = config.score_field or config.aggregate_score_fields
+        scored = config.score_paths or config.aggregate_score_fields
         if config.objective or (target is None and not scored and config.end_field):
             return self
         if not scored:
