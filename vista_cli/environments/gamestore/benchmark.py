@@ -24,6 +24,8 @@ def normalised(task: Task, raw: float) -> float:
 
 
 class GameStore(BrowserBenchmark):
+    """Ten games, each scored as a percentage of its human median."""
+
     name = "ai-gamestore"
     metric = "human_normalised"
     actions = 120

@@ -11,6 +11,7 @@ from vista_cli.environments.base import AnyCase, Arguments, GameError, Observati
 from vista_cli.environments.browser.game import BrowserGame
 from vista_cli.environments.browser.tab import GameFiles
 from vista_cli.environments.frame import Frame
+from vista_cli.environments.gamestore.briefing import PLAY, briefing
 from vista_cli.environments.gamestore.public import GAMES, LIBRARIES
 from vista_cli.environments.shared import Shared
 
@@ -41,13 +42,6 @@ class Decision(Arguments):
         return self
 
 
-CONTROLS = (
-    "Play one second: `segments` is five lists of inputs, each lasting 0.2 s and followed by a frame. A bare key is a "
-    "tap, HOLD_ keeps it down for its segment, and inputs in one list act together. Or give `restart: true` alone to "
-    "start the game again, which costs one decision."
-)
-
-
 def keys_of(segment: Segment) -> list[tuple[str, bool]]:
     """Each key once, with whether it is held."""
     keys = dict.fromkeys(name.removeprefix("HOLD_") for name in segment if name != "NOOP")
@@ -55,6 +49,8 @@ def keys_of(segment: Segment) -> list[tuple[str, bool]]:
 
 
 class StoreGame(BrowserGame):
+    """Plays each decision in one call to the page. It never ends by itself: every decision is played."""
+
     def __init__(self, task: Task, options: Options, shared: Shared) -> None:
         assert options.assets is not None
         libraries = {library.asked: options.assets / "libs" / library.name for library in LIBRARIES}
@@ -66,14 +62,8 @@ class StoreGame(BrowserGame):
             libraries={address: path for address, path in libraries.items() if path.is_file()},
         )
         super().__init__(files, task, options, shared)
-        listing = GAMES[task.id]
-        briefing = (
-            f"You are playing a real-time game, which is frozen while you think. {listing.description}\n\n"
-            f"Controls: {listing.controls}\n\n"
-            f"You have {options.actions} decisions of one game second each. Score as high as you can: the best score "
-            "of any attempt counts. The game is started for you. Where it asks for R or Enter, use `restart`."
-        )
-        self.roles = (Role(briefing=briefing, action=Decision, controls=CONTROLS),)
+        self._listing = GAMES[task.id]
+        self.roles = (Role(briefing=briefing(self._listing, options.actions), action=Decision, controls=PLAY),)
 
     async def begin(self) -> Observation:
         return self._observe(await self.tab.call("open"))
@@ -88,13 +78,20 @@ class StoreGame(BrowserGame):
         health = self.tab.health
         if health.leaving:
             raise GameError("the page reloaded itself")
-        if health.dead or health.throwing:
+        frozen = health.dead and health.error == self._listing.freeze
+        if (health.dead or health.throwing) and not frozen:
             raise GameError(f"the game threw {health.error}")
         if "fault" in result:
             raise GameError(result["fault"])
+        was_playing = self.last is not None and self.last.state == "playing"
+        attempt_end: Literal["death", "reset"] | None = None
+        if restarted:
+            attempt_end = "reset"
+        elif result["died"] or (frozen and was_playing):
+            attempt_end = "death"
         return Observation(
             frames=[Frame.from_png(base64.b64decode(frame)) for frame in result["frames"]],
-            state="game over" if result["lost"] else "playing",
-            attempt_end="reset" if restarted else "death" if result["died"] else None,
+            state="game over" if result["lost"] or frozen else "playing",
+            attempt_end=attempt_end,
             measures={"best": result["best"]},
         )

@@ -50,62 +50,96 @@ LIBRARIES = (
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """A game's baseline, and what its player is told. The pages' own help lists some keys that do nothing."""
+
     median: int  # of human raw scores, as the VISTA authors read it from aigamestore.org on 2026-09-10
     description: str
     controls: str
+    endings: str  # what follows a level, a death and a win
+    freeze: str | None = None  # what the game throws when legal play stops it for good, which ends only the attempt
 
 
 GAMES = {
     "game1": Listing(
         465,
-        "Pour coloured liquid from tube to tube until each tube holds a single colour.",
-        "LEFT and RIGHT move between tubes. SPACE picks the tube to pour from, then the tube to pour into, and goes "
-        "on after a finished level. Z undoes a pour.",
+        "Pour coloured liquid from tube to tube until every tube is empty or full of one colour, within the level's "
+        "limit of moves.",
+        "LEFT and RIGHT move between tubes. SPACE picks the tube to pour from, then the tube to pour into. A pour "
+        "takes half a second, during which keys are ignored. Z undoes a pour.",
+        "After a finished level, SPACE goes on. After a loss or the last level, the game starts again from the "
+        "beginning by itself.",
     ),
     "game2": Listing(
         7155,
         "Launch birds from a slingshot to knock down structures and defeat every pig before the birds run out.",
-        "The arrows pull the slingshot while held. SPACE launches. Z uses the ability of the bird in flight.",
+        "The arrows move the pull of the slingshot while held, and it stays where you leave it. SPACE launches the "
+        "bird away from the pull. Z uses the ability of the bird in flight, if it has one.",
+        "After a finished level the screen asks for Enter, but the next level starts by itself in three seconds. "
+        "After a loss or the last level, the game starts again from the beginning by itself. A white bird's egg can "
+        "freeze the game: if the state stays `game over`, use `restart`.",
+        freeze="TypeError: Cannot read properties of null (reading 'position')",
     ),
     "game3": Listing(
         2100,
         "A shooter seen from above. Clear each floor of enemies and stay alive.",
-        "W, A, S and D move. The arrows shoot in their direction. SPACE dashes. Z changes weapon. SHIFT moves slowly.",
+        "W, A, S and D move. The arrows shoot in their direction. SPACE dashes while you are moving. Z changes weapon.",
+        "A cleared floor leads straight to the next. After a death or the last floor the game stays ended, so use "
+        "`restart`.",
     ),
     "game4": Listing(
         1342,
         "Fly a jetpack as far as you can through an endless laboratory, collecting coins and avoiding obstacles.",
         "SPACE or UP thrusts upward while held.",
+        "After a death the game stays ended, so use `restart`.",
     ),
     "game5": Listing(
         7925,
         "You are a mouse. Collect all the cheese, avoid the cats, and leave each level by the mouse hole.",
         "LEFT and RIGHT move. UP jumps.",
+        "After a finished level, the next starts by itself in three seconds. A cat or a fall costs one of three "
+        "lives. After the last life or the last level the game stays ended, so use `restart`.",
     ),
     "game6": Listing(
         300,
         "Lead a boy through a dark world of platforms, traps and puzzles, from checkpoint to checkpoint.",
-        "LEFT and RIGHT move. UP or SPACE jumps. Z works crates, levers and ropes.",
+        "LEFT and RIGHT move. UP or SPACE jumps. Z pulls a lever beside you, and pushes a crate while held.",
+        "A death puts you back at your last checkpoint, with your score. After the final checkpoint the game stays "
+        "ended, so use `restart`.",
     ),
     "game7": Listing(
         5950,
-        "You are a soldier seen from above. Fight the enemies, complete each level's mission and stay alive.",
-        "The arrows move. Z fires. SPACE sprints. SHIFT takes cover.",
+        "You are a soldier seen from above. In each level, kill the number of enemies shown, then reach the "
+        "extraction point marked H.",
+        "The arrows move and turn you. Z fires the way you face. SPACE sprints while held. SHIFT crouches while held, "
+        "which is slower but more accurate and harder to notice. The number keys are not available: you switch to a "
+        "new weapon when you pick it up.",
+        "After a finished level or a death the screen asks for Enter or R, but in a second the game goes on by "
+        "itself, to the next level or the same one again. You keep your score either way.",
     ),
     "game8": Listing(
         6695,
-        "Shoot bubbles to join three or more of a colour, which pops them. Clear the board.",
-        "LEFT and RIGHT turn the shooter. SPACE fires. Z swaps the bubble with the next one.",
+        "Shoot bubbles to join three or more of a colour, which pops them. Clear the board before your shots run out "
+        "or the bubbles reach the line.",
+        "LEFT and RIGHT turn the shooter. SPACE fires, unless a bubble is still in flight. Z swaps the bubble with "
+        "the next one, once a shot.",
+        "After a finished level, the next starts by itself in three seconds. After a loss or the last level, the game "
+        "starts again from the beginning by itself.",
     ),
     "game9": Listing(
         4400,
-        "Run, jump and shoot through platform stages, defeating the robots and bosses on the way.",
-        "LEFT and RIGHT move. UP aims up, and DOWN aims down in the air. Z jumps. SPACE shoots. SHIFT changes weapon.",
+        "Run, jump and shoot to defeat a series of robot bosses, each of which gives you its weapon.",
+        "LEFT and RIGHT move. UP aims up while held, and DOWN aims down in the air. Z jumps, and must be let go "
+        "before the next jump. SPACE shoots. SHIFT changes between the weapons that you have.",
+        "After a boss falls, the next level starts by itself in two seconds. You have five lives. After the last, the "
+        "game starts again from the beginning by itself.",
     ),
     "game10": Listing(
         1160,
-        "Escape a haunted mansion level by level. Find the keys, open the doors and evade the creature that hunts you.",
-        "The arrows move. SHIFT turns sprinting on or off. SPACE uses doors, items and hiding places. Z turns the "
-        "torch on or off.",
+        "Escape a haunted mansion level by level. Pick up the starred objectives and reach the exit, finding keys for "
+        "locked doors and evading the creatures that hunt you.",
+        "The arrows move. SHIFT turns sprinting on or off. SPACE picks up an item, works a door, or enters or leaves "
+        "a hiding place beside you.",
+        "An exit leads straight to the next level. After you are caught or finish the last level the game stays "
+        "ended, so use `restart`.",
     ),
 }
