@@ -58,7 +58,7 @@ class Clock {
 
   /**
    * Run no frame until this is done. The promise that it gives is the top page's, as a closed frame's never settle.
-   * `certain` says that the work is bound to end, so it is never given up on. `busy` says that it has not ended quietly.
+   * Work that is `certain` to end is never given up on. Work can also end with no event, so `busy` is asked too.
    */
   hold(promise, { certain = () => false, busy = () => true } = {}) {
     const load = { certain, busy };

@@ -58,7 +58,9 @@ after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 
 for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
   after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend", { certain: alive }));
 }
-after(IDBFactory.prototype, "open", (_, request) => void holdUntil(request, "success error blocked", { certain: alive }));
+after(IDBFactory.prototype, "open", (_, request) => {
+  holdUntil(request, "success error blocked", { certain: alive });
+});
 after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort", { certain: alive }));
 
 function image(element) {
