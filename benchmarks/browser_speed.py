@@ -21,7 +21,7 @@ from statistics import geometric_mean
 
 from vista_cli.environments.base import Options
 from vista_cli.environments.browser.chromium import shared_chromium
-from vista_cli.environments.browser.server import ORIGIN, Server
+from vista_cli.environments.browser.file_proxy import ORIGIN, FileProxy
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 
@@ -55,7 +55,7 @@ def through_vista(benchmark: str, assets: Path, task: str, actions: list[dict], 
 
 
 async def on_the_wall_clock(site, store: bool, actions: list[dict]) -> float:
-    server = Server(site.root)
+    server = FileProxy(site.root)
     async with Shared() as shared:
         shared.callback(server.stop)
         browser = await (await shared_chromium(shared, None)).browser()
@@ -97,7 +97,7 @@ def main() -> None:
         game = benchmark.game(task, Options(assets=assets), Shared())
         actions = trace(game, store, given.steps)
         row = [through_vista(given.benchmark, assets, task.id, actions, clock) for clock in ("virtual", "real")]
-        rows.append([*row, asyncio.run(on_the_wall_clock(game.site, store, actions))])
+        rows.append([*row, asyncio.run(on_the_wall_clock(game.files, store, actions))])
         show(task.id, *rows[-1])
     show("geomean", *map(geometric_mean, zip(*rows, strict=True)))
 

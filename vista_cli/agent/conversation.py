@@ -60,13 +60,16 @@ class Conversation:
         self.interlude: Interlude | None = None
         self.moved = False  # the game has, since this role's last reply
         self.behind = False  # another role has moved since this one was shown the game
+        self.expired = False  # the game has called for a fresh context
 
     @property
     def standing(self) -> Standing:
         if self.interlude:
             return self.interlude.standing
         room = self.room
-        return Standing(room.full, round(room.size.tokens), len(self.turns) // 2, room.replies, self.moved)
+        return Standing(
+            room.full or self.expired, round(room.size.tokens), len(self.turns) // 2, room.replies, self.moved
+        )
 
     @property
     def question(self) -> Question | None:
@@ -85,6 +88,8 @@ class Conversation:
     def apply(self, event: Event) -> None:
         if isinstance(event, Step):
             self.moved = True
+            if event.ends_context and self.turns:
+                self.expired = True
             if event.role != self.role:
                 self.behind = True
         if getattr(event, "role", None) != self.role:
@@ -111,6 +116,7 @@ class Conversation:
         self.turns, self.verdict, self.interlude = [], Verdict.UNTRIED, None
         if not kept:
             self.behind = False  # the opening shows the game as it is
+            self.expired = False
         self.room.empty()
         self.room.add(size_of(event.parts))
         self._extend(parts=event.parts)

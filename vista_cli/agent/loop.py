@@ -79,7 +79,7 @@ class Agent(Driver):
         if talk.sendable or talk.interlude:
             await self.strategy.before_call(chat)
         too_long = talk.room.replies > 0 and talk.room.size.tokens > talk.room.limit.tokens
-        if too_long or not talk.sendable:
+        if too_long or talk.expired or not talk.sendable:
             chat.restart(reason=self.strategy.overflow_reason)
         elif talk.interlude:
             self.log.append(Say(role=talk.role, reason="resume", parts=(notices.RESUME,)))

@@ -27,7 +27,9 @@ class Format(StrEnum):
     csv = "csv"
 
 
-ConfigOption = Annotated[Path | None, typer.Option("--config", "-c", help="The run's YAML file. Default: the demo.")]
+ConfigOption = Annotated[
+    Path | None, typer.Option("--config", "-c", help="A YAML file, or a shipped config's name. Default: the demo.")
+]
 SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Override a config key. Can be repeated.")
 ]

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from vista_cli.agent.driver import Driver, Supervisor
 from vista_cli.agent.episode import Episode
+from vista_cli.agent.prompts import notices
 from vista_cli.config.load import Arms
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.config.parts import OUTSIDE_CLIENT, is_reference
@@ -15,9 +16,9 @@ from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
 from vista_cli.errors import Halt, UserError
-from vista_cli.harness.arguments import compact, describe
+from vista_cli.harness.arguments import CHECKPOINT, PLAY, compact, describe
 from vista_cli.report.scores import save_scores
-from vista_cli.results.events import FINAL_ENDS, Call, FinalEnd, Result
+from vista_cli.results.events import FINAL_ENDS, Call, Context, ContextReason, Event, FinalEnd, Result, Step
 from vista_cli.runner.folder import find_episode
 from vista_cli.runner.lifecycle import run_episode
 from vista_cli.runner.run import OpenRun, open_run
@@ -58,12 +59,22 @@ class McpSession(Driver):
         self._calls: asyncio.Queue[Asked | None] = asyncio.Queue()  # None when the client has left
         self._last: tuple[Asked, Result | None] | None = None  # answered once the episode's end is saved
         self._over: str | None = None
+        self._handoff: ContextReason | None = None  # set while the game waits for a fresh context
 
     def attach(self, episode: Episode, supervisor: Supervisor) -> "McpSession":
         if len(episode.tools) > 1:
             raise UserError("it has two roles, which need a conversation each; use `vista run`.")
         self.episode, self._supervisor = episode, supervisor
+        episode.log.follow(self._apply)
         return self
+
+    def _apply(self, event: Event) -> None:
+        if isinstance(event, Step) and event.ends_context and event.turn:
+            self._handoff = "forced"
+        elif isinstance(event, Result) and self._handoff and event.call.tool == CHECKPOINT and not event.error:
+            self._handoff = "checkpoint"
+        elif isinstance(event, Context):
+            self._handoff = None
 
     @property
     def instructions(self) -> str:
@@ -107,15 +118,22 @@ class McpSession(Driver):
         return asked
 
     async def _answer(self, call: Call) -> Result:
-        harness = self.episode.harness
-        if call.tool != OBSERVE:
+        harness, log = self.episode.harness, self.episode.log
+        if call.tool == OBSERVE:
+            if self._handoff:
+                log.append(Context(role=0, reason=self._handoff, parts=()))
+            log.append(result := Result(role=0, call=call, parts=harness.opening(0)))
+            # Not every client passes a server's instructions on to its model.
+            return replace(result, parts=(self.instructions, *result.parts))
+        notice = notices.CLIENT_CHECKPOINT if harness.settings.notes else notices.CLIENT_HANDOFF
+        if self._handoff and call.tool != CHECKPOINT:
+            result = Result(role=0, call=call, parts=(notice,), error=True)
+        else:
             result = await harness.call(0, call)
-            self.episode.log.append(result)
-            return result
-        result = Result(role=0, call=call, parts=harness.opening(0))
-        self.episode.log.append(result)
-        # Not every client passes a server's instructions on to its model.
-        return replace(result, parts=(self.instructions, *result.parts))
+            if self._handoff and call.tool == PLAY and not harness.end:
+                result = replace(result, parts=(*result.parts, notice))
+        log.append(result)
+        return result
 
     def _deliver(self) -> None:
         if self._last:

@@ -12,6 +12,7 @@ from vista_cli.config.document import BLANK, MAX_BYTES, parse_yaml
 from vista_cli.config.layers import arm_of, overridden
 from vista_cli.config.presets import preset_keys, settle
 from vista_cli.config.schema import ARM_KEYS, Config
+from vista_cli.config.shipped import find_config
 from vista_cli.data import Json, flatten, merge
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError, suggest
@@ -27,7 +28,7 @@ type Arms = dict[str | None, Config]
 
 def load_config(source: Path | Mapping[str, Any] | None, overrides: Sequence[str] = ()) -> Arms:
     """The resolved config of each arm, or of the run alone under the key None."""
-    path = source.expanduser() if isinstance(source, Path) else None
+    path = find_config(source) if isinstance(source, Path) else None
     data = read_file(path) if path else DEMO | tidy(as_written(source), Config, Path.cwd())
     changes: Json = {}
     for override in overrides:

@@ -8,9 +8,11 @@ from vista_cli.config.providers import PROVIDERS, BuiltInPlayer
 REFERENCE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>\w+)")  # to the user's own part
 
 
+REFERENCE_SOLVER = "reference"
 PLAYERS = {
     "explorer": BuiltInPlayer("vista_cli.models.keyless.explorer:Explorer", script=True),
     "replay": BuiltInPlayer("vista_cli.models.keyless.replay:Replay", needs=("traces",), script=True),
+    REFERENCE_SOLVER: BuiltInPlayer(path="", script=True),  # each benchmark names its own
     **PROVIDERS,
 }
 OUTSIDE_CLIENT = "mcp"  # as a provider: `vista mcp` serves the tools, and no player of ours is made

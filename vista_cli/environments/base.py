@@ -91,6 +91,7 @@ class Status:
     attempt_end: Literal["death", "reset"] | None = None
     counted: bool = True  # whether the action counts toward the limit
     end: Literal["won", "lost", "action_limit"] | None = None
+    ends_context: bool = False  # the player's context is handed off after this turn, however much room it has
     measures: Json = field(default_factory=dict)  # for scoring
 
 
@@ -162,6 +163,7 @@ class Benchmark(ABC):
     needs_assets: ClassVar[bool] = False
     baseline: ClassVar[str] = "human"  # whose counts `baseline_actions` in an outcome's details are
     native: ClassVar[Mapping[str, Json]] = {}  # config sections that the `native` preset adds here
+    solver: ClassVar[str | None] = None  # `module:Class` of the scripted player that `provider: reference` means
     departures: ClassVar[Sequence[str]] = ()  # from the published protocol, shown beside published figures
 
     @abstractmethod

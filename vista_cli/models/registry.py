@@ -3,8 +3,9 @@
 import pkgutil
 from typing import cast
 
-from vista_cli.config.parts import OUTSIDE_CLIENT, PLAYERS
+from vista_cli.config.parts import OUTSIDE_CLIENT, PLAYERS, REFERENCE_SOLVER
 from vista_cli.config.plan import EpisodeSpec
+from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.files import digest
 from vista_cli.models.base import Player, Seat
@@ -17,7 +18,10 @@ def player_class(spec: EpisodeSpec) -> type[Player]:
         raise UserError("model.provider: an outside client plays this run, so serve it with `vista mcp`.")
     if spec.own.player:
         return cast("type[Player]", spec.own.player.load_class(Player, coroutine="reply"))
-    return cast("type[Player]", pkgutil.resolve_name(PLAYERS[provider].path))
+    path = get_benchmark(spec.config.benchmark).solver if provider == REFERENCE_SOLVER else PLAYERS[provider].path
+    if path is None:
+        raise UserError(f"model.provider: {spec.config.benchmark} has no reference solver. Try `explorer`.")
+    return cast("type[Player]", pkgutil.resolve_name(path))
 
 
 def seat_of(spec: EpisodeSpec) -> Seat:

@@ -15,6 +15,7 @@ from vista_cli.terminal import count
 SNAPSHOT = r"(-latest|[-@]\d{4}(-?\d\d){0,2})?"
 PLAYERS = {
     "explorer": "Played by the keyless explorer: it checks the pipeline, and is no evidence about frames or any model.",
+    "reference": "Played by the benchmark's reference solver: a script that knows the rules, and not a model.",
     "replay": "A replay of recorded actions, not a model's play.",
     "mcp": "Played by an outside client through MCP; its model, tokens and dollars are not known here.",
 }
@@ -53,6 +54,8 @@ def cautions(run: RunResult) -> Iterator[str]:
     if config["model"]["provider"] == "replay" and (refused := [e for e in episodes if e.totals.mistakes]):
         listed = ", ".join(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused[:8])
         yield f"Some of the trace's entries were refused as invalid: {listed}."
+    if config["model"]["provider"] == "mcp" and any(episode.totals.handoffs for episode in episodes):
+        yield "The game called for a fresh context, and nothing here can show that the outside client gave up its own."
     if config["agent"]["guides"]:
         yield "Not a first encounter: each game started from its guide in an earlier run."
     if redone := [episode for episode in episodes if episode.redone]:

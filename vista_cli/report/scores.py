@@ -85,6 +85,7 @@ def run_entry(run: RunResult) -> Json:
         "tokens": tokens(usage),
         "cache_rate": usage.cache_read / usage.input if usage.input else None,
         "usd": sum(episode.usd for episode in episodes),
+        "usd_basis": "unknown" if record.config["model"]["provider"] == "mcp" else "billed",
         "usd_estimated": sum(episode.totals.usd_estimated for episode in episodes),
         "usd_discarded": sum(episode.totals.usd_discarded for episode in episodes),
         "redone": sum(episode.redone for episode in episodes),

@@ -29,7 +29,7 @@ class Chat:
         standing = talk.standing
         self.settings = harness.settings
         self.frames = Frames(harness.store)
-        self.full = standing.full  # one more round might pass a limit on tokens, images or bytes
+        self.full = standing.full  # one more round might pass a limit, or the game calls for a fresh context
         self.tokens = standing.tokens  # in the next request
         self.token_limit = talk.room.limit.tokens
         self.rounds = standing.rounds  # replies in the context, each with its answers

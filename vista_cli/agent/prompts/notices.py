@@ -17,3 +17,8 @@ NO_ROOM = "The answer does not fit in this context and was left out. Ask again l
 IN_WORDS = "Answer in words, and call no tool."
 RESUME = "Now carry on with the game."
 NOTED = "Noted."
+CLIENT_HANDOFF = "This context ends here. Stop now: a fresh one will carry on, beginning with `observe`."
+CLIENT_CHECKPOINT = (
+    "This context ends here. Call `save_checkpoint` with all that you need, and then stop. A fresh context will carry "
+    "on with only your two notes, beginning with `observe`."
+)

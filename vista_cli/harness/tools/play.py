@@ -115,6 +115,8 @@ class PlayTool:
             return "the game is over."
         if step.attempt_end == "death":
             return "the attempt ended."
+        if step.ends_context:
+            return "this context ends here."
         return "it is the other player's turn." if step.next_role != step.role else None
 
     async def refuse(self, role: int, call: str, reason: str) -> tuple[Part, ...]:
