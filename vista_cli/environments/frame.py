@@ -54,6 +54,13 @@ class Frame:
         """From a height x width array of indices into `palette`: red, green, blue for up to 128 colours."""
         return cls(Grid(cells.astype(np.uint8), palette))  # a copy, since a game may draw on its array again
 
+    @classmethod
+    def from_encoded(cls, grid: Grid, png: bytes) -> Self:
+        """From a grid whose PNG has been made already."""
+        frame = cls(grid)
+        frame.png = png
+        return frame
+
     @cached_property
     def png(self) -> bytes:
         if isinstance(self._source, Image.Image):

@@ -1,7 +1,6 @@
 """ARC-AGI-3, and what any benchmark of arcengine games shares with it."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
@@ -48,11 +47,9 @@ class ArcAgi3(GridBenchmark):
         return read_catalog(assets, games)
 
     def game(self, task: Task, options: Options, shared: "Shared") -> Game:
-        from vista_cli.environments.arc.game import GridGame
-        from vista_cli.environments.arc.toolkit import load_game
+        from vista_cli.environments.arc.hosted import HostedGame
 
-        assert options.assets is not None
-        return GridGame(task, options, partial(load_game, options.assets / task.info["folder"]))
+        return HostedGame(task, options, shared)
 
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
         played = {official_id(task): task.info["baseline_actions"] for task in tasks}

@@ -1,15 +1,15 @@
 """An arcengine game under the competition's rules."""
 
-import random
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from vista_cli.data import Json
 from vista_cli.environments.arc.scoring import baselines_of
 from vista_cli.environments.base import (
     AnyCase,
@@ -24,16 +24,12 @@ from vista_cli.environments.base import (
 )
 from vista_cli.environments.frame import Frame
 
-if TYPE_CHECKING:
-    from arcengine import ARCBaseGame
-
 SIDE = 64
 PALETTE = bytes.fromhex(
     "FFFFFF CCCCCC 999999 666666 333333 000000 E53AA3 FF7BCC F93C31 1E93FF 88D8F1 FFDC00 FF851B 921231 4FCC30 A356D6"
 )
 BLACK = 5
 CLICK = "ACTION6"
-RECENT_FRAMES = 512
 
 
 class Action(Arguments):
@@ -55,42 +51,49 @@ PLAYER = Role(
 )
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Turn:
+    """The engine's answer to an action."""
+
+    state: str
+    levels_completed: int
+    levels: int
+    offered: Sequence[int]  # the numbers of the available actions
+    frames: Sequence[Frame]
+
+
 def board(cells: Any) -> Frame:
     """A grid of the engine's colour numbers as a frame. Numbers outside the palette are drawn black."""
     return Frame.from_cells(np.where((cells < 0) | (cells > 15), BLACK, cells), PALETTE)
 
 
 @cache
-def available(offered: tuple[Any, ...]) -> tuple[str, ...]:
-    """Games list their actions as numbers or as members of the engine's enum."""
-    numbers = sorted({int(getattr(action, "value", action)) for action in offered})
-    return (*(f"{CLICK}(x,y)" if number == 6 else f"ACTION{number}" for number in numbers if number), "RESET")
+def available(offered: tuple[int, ...]) -> tuple[str, ...]:
+    return (*(f"{CLICK}(x,y)" if number == 6 else f"ACTION{number}" for number in offered if number), "RESET")
 
 
 class GridGame(Game):
+    """The rules. A subclass says where the engine runs."""
+
     roles = (PLAYER,)
 
-    def __init__(self, task: Task, options: Options, load: Callable[[int], tuple["ARCBaseGame", Any]]) -> None:
-        """`load` takes a seed, and gives a game that has had its free opening reset, with that reset's result."""
-        self._load = load
+    def __init__(self, task: Task, options: Options) -> None:
         self._seed = options.seed + options.repeat
         self._task, self._cutoff = task, options.level_cutoff
         self._completed = self._level_actions = 0
         self._available: tuple[str, ...] = ()
-        self._recent: dict[bytes, Frame] = {}
+
+    @abstractmethod
+    async def load(self, seed: int) -> Turn:
+        """Make the game, and give the result of its free opening reset."""
+
+    @abstractmethod
+    async def play(self, action: str, data: Json) -> Turn: ...
 
     async def start(self) -> Observation:
-        self._python_random = random.Random(self._seed).getstate()
-        self._numpy_random: Any = np.random.MT19937(self._seed)
-        with self._isolated():
-            self._engine, opening = self._load(self._seed)
-        # Left alone, a reset with no action before it would restart the whole game.
-        self._engine.handle_reset = self._engine.level_reset  # type: ignore[method-assign]
-        return self._observe(opening, reset=False)
+        return self._observe(await self.load(self._seed), reset=False)
 
     async def step(self, action: Action) -> Observation:
-        from arcengine import ActionInput, GameAction
-
         # Offline, the engine would accept and count what the official server refuses.
         if action.action not in (name.partition("(")[0] for name in self._available):
             raise InvalidAction(f"{action.action} is not available now. Available: {', '.join(self._available)}.")
@@ -99,55 +102,27 @@ class GridGame(Game):
             if action.x is None or action.y is None or not (0 <= action.x < SIDE and 0 <= action.y < SIDE):
                 raise InvalidAction(f"{CLICK} needs x and y inside the frame.")
             data = {"x": action.x, "y": action.y}
-        with self._isolated():
-            result = self._engine.perform_action(ActionInput(id=GameAction[action.action], data=data), raw=True)
+        turn = await self.play(action.action, data)
         self._level_actions += 1
-        return self._observe(result, reset=action.action == "RESET")
+        return self._observe(turn, reset=action.action == "RESET")
 
-    @contextmanager
-    def _isolated(self) -> Iterator[None]:
-        """Games draw on the global generators and print. Each episode gets its own generators, so that it replays."""
-        outer_python, outer_numpy = random.getstate(), np.random.get_bit_generator()
-        random.setstate(self._python_random)
-        np.random.set_bit_generator(self._numpy_random)
-        try:
-            with redirect_stdout(sys.stderr):
-                yield
-        except GameError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise GameError(f"the game raised {error!r}") from error
-        finally:
-            self._python_random = random.getstate()
-            random.setstate(outer_python)
-            np.random.set_bit_generator(outer_numpy)
-
-    def _observe(self, result: Any, reset: bool) -> Observation:
-        state = result.state.value
-        if not result.frame:
+    def _observe(self, turn: Turn, reset: bool) -> Observation:
+        state = turn.state
+        if not turn.frames:
             raise GameError("the game returned no frame")
-        if result.levels_completed < self._completed:
+        if turn.levels_completed < self._completed:
             raise GameError("the game took back a completed level")
-        if result.levels_completed > self._completed:
-            self._completed, self._level_actions = result.levels_completed, 0
-        self._available = available(() if state == "GAME_OVER" else tuple(result.available_actions))
-        counts = (baselines_of(self._task, result.win_levels) or [])[self._completed :]
+        if turn.levels_completed > self._completed:
+            self._completed, self._level_actions = turn.levels_completed, 0
+        self._available = available(() if state == "GAME_OVER" else tuple(turn.offered))
+        counts = (baselines_of(self._task, turn.levels) or [])[self._completed :]
         cut = self._cutoff and counts and self._level_actions >= self._cutoff * counts[0]
         return Observation(
-            frames=[self._frame(cells) for cells in result.frame],
+            frames=turn.frames,
             state=state,
             levels_completed=self._completed,
-            levels=result.win_levels,
+            levels=turn.levels,
             available=self._available,
             attempt_end="death" if state == "GAME_OVER" else "reset" if reset else None,
             end="won" if state == "WIN" else "action_limit" if cut else None,
         )
-
-    def _frame(self, cells: Any) -> Frame:
-        """Animations repeat frames, and a repeat reuses the encoding of the first."""
-        key = cells.tobytes()
-        if key not in self._recent:
-            if len(self._recent) >= RECENT_FRAMES:
-                self._recent.clear()
-            self._recent[key] = board(cells)
-        return self._recent[key]

@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from vista_cli.environments.arc.benchmark import GridBenchmark
 from vista_cli.environments.base import Catalog, Game, Options, Task, select
 
 if TYPE_CHECKING:
-    from arcengine import ARCBaseGame
-
     from vista_cli.environments.shared import Shared
 
 # The fewest actions that complete each level for a player who knows the rules.
@@ -28,14 +26,6 @@ class Practice(GridBenchmark):
         return Catalog(tasks, len(PAR))
 
     def game(self, task: Task, options: Options, shared: "Shared") -> Game:
-        from vista_cli.environments.arc.game import GridGame
+        from vista_cli.environments.practice.playing import PracticeGame
 
-        def load(seed: int) -> tuple["ARCBaseGame", Any]:
-            from arcengine import ActionInput
-
-            from vista_cli.environments.practice.games import GAMES
-
-            game = GAMES[task.id](seed)
-            return game, game.perform_action(ActionInput(), raw=True)
-
-        return GridGame(task, options, load)
+        return PracticeGame(task, options)
