@@ -5,9 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar
 
 from vista_cli.data import Json
-from vista_cli.environments.arc import scoring
-from vista_cli.environments.arc.catalog import official_id, read_catalog
-from vista_cli.environments.arc.public import PUBLIC
+from vista_cli.environments.arc import provenance, scoring
+from vista_cli.environments.arc.catalog import read_catalog
 from vista_cli.environments.base import Benchmark, Catalog, Game, Options, Outcome, Published, Status, Task
 
 if TYPE_CHECKING:
@@ -52,8 +51,7 @@ class ArcAgi3(GridBenchmark):
         return HostedGame(task, options, shared)
 
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
-        played = {official_id(task): task.info["baseline_actions"] for task in tasks}
-        if played != {f"{game}-{version}": baselines for game, (version, baselines) in PUBLIC.items()}:
+        if not provenance.is_the_public_set(tasks):
             return ()
         return (
             Published("VISTA, Claude Opus 5", 100.0),
@@ -62,6 +60,14 @@ class ArcAgi3(GridBenchmark):
             Published("the benchmark's own harness, Claude Opus 5", 40.68),
             Published("the benchmark's own harness, GPT-5.6 Sol", 13.33),
         )
+
+    def baseline_of(self, tasks: Sequence[Task]) -> str:
+        if all(provenance.has_human_baselines(task) for task in tasks):
+            return self.baseline
+        return "game's own"
+
+    def cautions(self, tasks: Sequence[Task]) -> Sequence[str]:
+        return list(provenance.cautions(tasks))
 
     def fetch(self, folder: Path) -> None:
         from vista_cli.environments.arc.fetch import fetch_games

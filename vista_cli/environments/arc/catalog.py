@@ -2,10 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
+from vista_cli.data import Json
 from vista_cli.environments.arc.public import PUBLIC
 from vista_cli.environments.base import Catalog, Task, select
 from vista_cli.errors import UserError, explain
@@ -20,13 +22,19 @@ class Metadata(BaseModel):
 @dataclass(frozen=True)
 class Download:
     folder: Path
+    game: str
     version: str
     baselines: list[int]
 
+    @property
+    def name(self) -> str:
+        """How `games` names this very version."""
+        return f"{self.game}-{self.version}".lower()
+
 
 def read_catalog(assets: Path, games: Sequence[str] | None) -> Catalog:
-    found: dict[str, dict[str, Download]] = {}
     asked = {name.lower() for name in games or ()}
+    found: dict[str, list[Download]] = {}
     for path in sorted(assets.rglob("metadata.json")):
         try:
             metadata = Metadata.model_validate_json(path.read_text(encoding="utf-8-sig", errors="replace"))
@@ -35,27 +43,60 @@ def read_catalog(assets: Path, games: Sequence[str] | None) -> Catalog:
                 raise UserError(f"{path}: {explain(error)}") from None
             continue
         game, _, version = metadata.game_id.partition("-")
-        found.setdefault(game, {})[version] = Download(path.parent, version, metadata.baseline_actions or [])
-    chosen = select({game: [f"{game}-{version}" for version in found[game]] for game in sorted(found)}, games)
-    tasks = [make_task(assets, game, pick_version(game, found[game], asked)) for game in chosen]
+        found.setdefault(game.lower(), []).append(Download(path.parent, game, version, metadata.baseline_actions or []))
+    chosen = select({game: [download.name for download in found[game]] for game in sorted(found)}, games)
+    downloads = [pick_version(found[game], asked) for game in chosen]
+    refuse_unnamed_versions(downloads, asked)
+    tasks = [make_task(assets, download) for download in downloads]
     return Catalog(tasks, len(PUBLIC) if all(game in PUBLIC for game in chosen) else len(found))
 
 
-def pick_version(game: str, downloads: dict[str, Download], asked: set[str]) -> Download:
+def pick_version(downloads: list[Download], asked: set[str]) -> Download:
     """Versions differ in levels and baselines, so "the newest" would change a score without a word."""
-    named = [version for version in downloads if f"{game}-{version}".lower() in asked]
-    pinned = [version for version in downloads if game in PUBLIC and version == PUBLIC[game][0]]
-    versions = named or pinned or list(downloads)
-    if len(versions) > 1:
-        raise UserError(f"games: name one version of {game}: {', '.join(f'{game}-{v}' for v in versions)}.")
-    return downloads[versions[0]]
+    for one, other in combinations(downloads, 2):
+        if one.name == other.name:
+            raise UserError(f"assets: {one.folder} and {other.folder} have the same game_id. Move one of them out.")
+    named = [download for download in downloads if download.name in asked]
+    pinned = [download for download in downloads if pinned_baselines(download.name)]
+    choices = named or pinned or downloads
+    if len(choices) > 1:
+        raise UserError(f"games: name one version of {choices[0].game}: {', '.join(each.name for each in choices)}.")
+    return choices[0]
 
 
-def make_task(assets: Path, game: str, download: Download) -> Task:
+def refuse_unnamed_versions(downloads: list[Download], asked: set[str]) -> None:
+    others = [each for each in downloads if each.game.lower() in PUBLIC and not pinned_baselines(each.name)]
+    unnamed = [each for each in others if each.name not in asked]
+    if unnamed:
+        pinned = ", ".join(f"{each.game}-{PUBLIC[each.game.lower()][0]}" for each in unnamed)
+        raise UserError(
+            f"games: the folder lacks the pinned {pinned}. `vista fetch arc-agi-3` downloads the pinned versions. "
+            f"To play what it has, for a score that is not comparable, name {', '.join(each.name for each in unnamed)} "
+            "in `games`."
+        )
+
+
+def make_task(assets: Path, download: Download) -> Task:
     source = b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in sorted(download.folder.glob("*.py")))
-    content = digest(source + repr(download.baselines).encode())[:8]
-    info = {"baseline_actions": download.baselines, "folder": download.folder.relative_to(assets).as_posix()}
-    return Task(id=game, game=game, version=f"{download.version}+{content}", info=info)
+
+    def version(baselines: list[int]) -> str:
+        return f"{download.version}+{digest(source + repr(baselines).encode())[:8]}"
+
+    baselines = pinned_baselines(download.name) or download.baselines
+    info: Json = {"baseline_actions": baselines, "folder": download.folder.relative_to(assets).as_posix()}
+    former: tuple[str, ...] = ()
+    if baselines != download.baselines:
+        info["folder_baseline_actions"] = download.baselines
+        former = (version(download.baselines),)
+    return Task(id=download.game, game=download.game, version=version(baselines), info=info, former_versions=former)
+
+
+def pinned_baselines(game_id: str) -> list[int] | None:
+    """None unless this is the pinned version of a public game."""
+    game, _, version = game_id.lower().partition("-")
+    if game in PUBLIC and version == PUBLIC[game][0]:
+        return list(PUBLIC[game][1])
+    return None
 
 
 def official_id(task: Task) -> str:

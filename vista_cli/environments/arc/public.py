@@ -27,3 +27,32 @@ PUBLIC: dict[str, tuple[str, list[int]]] = {
     "vc33": ("5430563c", [7, 18, 44, 61, 131, 34, 152]),
     "wa30": ("ee6fef47", [71, 119, 183, 98, 368, 68, 79, 442, 415]),
 }
+
+# The digest of each pinned version's source and baselines: what follows the + in its task's version.
+CONTENT = {
+    "ar25": "05ad90e5",
+    "bp35": "5fdd8932",
+    "cd82": "e1fd17ea",
+    "cn04": "f44e741d",
+    "dc22": "946afea6",
+    "ft09": "3016ec15",
+    "g50t": "26d0f13c",
+    "ka59": "ee60ebee",
+    "lf52": "5d9edef4",
+    "lp85": "b6942329",
+    "ls20": "d4fe686d",
+    "m0r0": "048e2894",
+    "r11l": "638ea3bf",
+    "re86": "aaa6ccd1",
+    "s5i5": "96fa8c61",
+    "sb26": "97e1d966",
+    "sc25": "a4b885b9",
+    "sk48": "26c678f9",
+    "sp80": "0d3a02fb",
+    "su15": "8bee1988",
+    "tn36": "5f78a8c5",
+    "tr87": "ca5e2bff",
+    "tu93": "e13ddf75",
+    "vc33": "7f65c590",
+    "wa30": "7442c0ea",
+}
