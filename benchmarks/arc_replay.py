@@ -1,4 +1,4 @@
-"""The traces through `vista run` with one job, beside the bare engine and beside saving enlarged RGB frames.
+"""The traces through `vista run` with the default jobs and with one, beside the bare engine and enlarged RGB frames.
 
 uv run python benchmarks/arc_replay.py ENVIRONMENT_FILES TRACES
 """
@@ -44,12 +44,15 @@ if __name__ == "__main__":
     assets, traces = map(Path, sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
         engine, saving, actions, frames = bare(assets, traces, scratch)
-        run = ["run", "--out", scratch, "--set=jobs=1", *replay_of(assets, traces)]
+        with tempfile.TemporaryDirectory() as other:
+            single = timed("run", "--out", other, "--set=jobs=1", *replay_of(assets, traces))
+        run = ["run", "--out", scratch, *replay_of(assets, traces)]
         ours = timed(*run)
-        added = (ours - engine) / actions * 1e3
+        added = (single - engine) / actions * 1e3
         print(f"{actions:,} actions, {frames:,} frames")
         print(f"bare engine           {engine:7.1f} s")
-        print(f"vista run             {ours:7.1f} s  {ours / engine:5.2f}x, {added:.2f} ms an action")
+        print(f"vista run             {ours:7.1f} s  {ours / engine:5.2f}x")
+        print(f"vista run, one job    {single:7.1f} s  {single / engine:5.2f}x, {added:.2f} ms an action")
         print(f"enlarged RGB frames   {engine + saving:7.1f} s  {(engine + saving) / engine:5.2f}x (sampled)")
         print(f"vista score           {timed('score', scratch, repeats=5):7.2f} s")
         print(f"vista score --verify  {timed('score', scratch, '--verify'):7.2f} s")

@@ -37,3 +37,20 @@ def own_game(game="own1", version="v1", baselines=(2, 2), source=COUNTER):
 
 def keys(*numbers):
     return [{"action": f"ACTION{number}" if number else "RESET"} for number in numbers]
+
+
+def tricky_game(game, on_action3="pass", on_load="pass"):
+    """The counter, with a line of Python in place of its failure on ACTION3, and another that runs as it loads."""
+    head = f"import ctypes, os, pathlib, signal, subprocess, sys, time\n{on_load}\n"
+    return own_game(game, source=head + COUNTER.replace('raise RuntimeError("broken on purpose")', on_action3))
+
+
+def touch(name):
+    """A game's statement that makes this file in the test's folder."""
+    return f"pathlib.Path({str(Path(name).absolute())!r}).touch()"
+
+
+def wait_for(name):
+    """A game's statement that sleeps until the test's folder has this file."""
+    exists = f"lambda: os.path.exists({str(Path(name).absolute())!r})"
+    return f"[time.sleep(0.01) for _ in iter({exists}, True)]"

@@ -7,8 +7,8 @@ from typing import Self
 from vista_cli.environments.workers.worker import Worker
 
 # A worker takes about 60 MB. Up to this many games at once each have their own, and any more share them.
-USUAL_WORKERS = 12
-MOST_WORKERS = 18  # with those that stand in for workers that slow games hold up
+USUAL_WORKERS = 8
+MOST_WORKERS = 12  # with those that stand in for workers that slow games hold up
 
 
 class Pool:
