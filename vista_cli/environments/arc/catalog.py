@@ -70,7 +70,7 @@ def refuse_unnamed_versions(downloads: list[Download], asked: set[str]) -> None:
     if unnamed:
         pinned = ", ".join(f"{each.game}-{PUBLIC[each.game.lower()][0]}" for each in unnamed)
         raise UserError(
-            f"games: the folder lacks the pinned {pinned}. `vista fetch arc-agi-3` downloads the pinned versions. "
+            f"games: the folder lacks the pinned {pinned}. Without `assets`, the pinned versions are downloaded. "
             f"To play what it has, for a score that is not comparable, name {', '.join(each.name for each in unnamed)} "
             "in `games`."
         )
