@@ -7,7 +7,6 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from pathlib import Path
 
 import psutil
@@ -36,19 +35,6 @@ FAULTS = {
 }
 
 
-@pytest.fixture
-def limit_steps(monkeypatch):
-    real = ArcAgi3.game
-
-    def limit(seconds):
-        def game(self, task, options, shared):
-            return real(self, task, replace(options, step_seconds=seconds), shared)
-
-        monkeypatch.setattr(ArcAgi3, "game", game)
-
-    return limit
-
-
 def until(condition):
     for _ in range(6000):
         if condition():
@@ -65,13 +51,12 @@ def alive(process):
 
 
 @pytest.mark.parametrize(("where", "when"), [("on_action3", "on ACTION3"), ("on_load", "while loading")])
-def test_a_game_that_hangs_exits_or_raises_ends_only_its_own_episode(limit_steps, where, when):
-    limit_steps(1)
+def test_a_game_that_hangs_exits_or_raises_ends_only_its_own_episode(where, when):
     for game, (code, _) in FAULTS.items():
         tricky_game(game, **{where: code})
     before = psutil.Process().children()
     model = replaying(**{game: keys(1, 3, 1) for game in FAULTS}, well=keys(2, 1, 1))
-    out = run(**own_game("well"), model=model, status=3).out
+    out = run(**own_game("well"), model=model, limits={"step_seconds": 1}, status=3).out
     episodes = {episode["game"]: episode for episode in scores()["episodes"]}
     assert episodes.pop("well")["end"] == "won"
     for game, (_, cause) in FAULTS.items():
@@ -82,23 +67,20 @@ def test_a_game_that_hangs_exits_or_raises_ends_only_its_own_episode(limit_steps
     assert set(psutil.Process().children()) <= set(before)
 
 
-def test_a_slow_step_is_played_again_under_a_higher_limit_and_no_call_is_paid_twice(limit_steps):
+def test_a_slow_step_is_played_again_under_a_higher_limit_and_no_call_is_paid_twice():
     config = tricky_game("slow", f"{wait_for('go')}; time.sleep(1.5)")
     with FakeApi(lambda view: players.play(["ACTION1", "ACTION3", "ACTION1"][view.status["turn"]])) as server:
         config["model"] = server.model("anthropic")
-        limit_steps(0.5)
         for _ in range(2):
-            assert "took over 0.5 s on ACTION3" in run(**config, status=3).out
+            assert "took over 0.5 s on ACTION3" in run(**config, limits={"step_seconds": 0.5}, status=3).out
             assert len(server.answered) == 2
         Path("go").touch()
-        limit_steps(60)
         run(**config)
     assert (scores()["ends"], len(server.answered)) == ({"won": 1}, 3)
 
 
-def test_a_redo_gets_past_an_action_that_always_sticks(limit_steps):
-    limit_steps(0.5)
-    config = tricky_game("own1", "while True: pass")
+def test_a_redo_gets_past_an_action_that_always_sticks():
+    config = tricky_game("own1", "while True: pass") | {"limits": {"step_seconds": 0.5}}
     moves = iter(["ACTION3", "ACTION1", "ACTION1"])
     with FakeApi(lambda _: players.play(next(moves))) as server:
         assert "--redo" in run(**config, model=server.model("anthropic"), status=3).out
