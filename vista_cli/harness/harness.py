@@ -23,7 +23,7 @@ from vista_cli.harness.tools.play import PlayTool
 from vista_cli.results.events import Call, FinalEnd, Part, Result
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import Pictures
-from vista_cli.results.tally import Tally
+from vista_cli.results.tally import Tally, tally_readable
 
 
 class Harness:
@@ -83,12 +83,17 @@ class Harness:
         except Mistake as mistake:
             return Result(role=role, call=call, parts=(str(mistake).strip() or "That was refused.",), error=True)
         except ToolFailed:
-            # The first failure stops the episode. To run it again with the same code is to accept such failures.
-            if not self._tally.failure_seen:
+            if not self._failures_accepted():
                 raise
             return Result(role=role, call=call, parts=("The tool failed. Do without it.",), error=True, failed=True)
         finally:
             self._keep_up()
+
+    def _failures_accepted(self) -> bool:
+        """The first failure of a user's tool stops the run. To run it again with the same code is to accept them."""
+        if self._tally.failure_seen or self._tally.totals.tool_failures:
+            return True
+        return any(tally_readable(episode).failure_seen for episode in self.pictures.folder.parent.iterdir())
 
     async def _run_tool(self, role: int, call: Call) -> tuple[Part, ...]:
         if call.tool not in self._tools:
