@@ -33,6 +33,7 @@ def two_games():
 
 ASSETS = {
     "practice": lambda: None,
+    "visual-memory": lambda: None,
     "arc-agi-3": lambda: str(real_assets("VISTA_TEST_ARC")),
     "ai-gamestore": gamestore_assets,
     "gameworld": two_games,

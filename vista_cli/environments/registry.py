@@ -11,6 +11,7 @@ from vista_cli.files import staged_folder
 
 BUILT_IN = {
     "practice": "vista_cli.environments.practice.benchmark:Practice",
+    "visual-memory": "vista_cli.environments.visual_memory.benchmark:VisualMemory",
     "arc-agi-3": "vista_cli.environments.arc.benchmark:ArcAgi3",
     "gameworld": "vista_cli.environments.gameworld.benchmark:GameWorld",
     "ai-gamestore": "vista_cli.environments.gamestore.benchmark:GameStore",

@@ -1,0 +1,1 @@
+"""The script that `provider: reference` plays."""
