@@ -70,7 +70,8 @@ def panel_mask(width: int, height: int, radius: int) -> Image.Image:
 @lru_cache(maxsize=256)
 def text_mask(words: str, size: int) -> Image.Image:
     """Always two sizes high, so that all words of a size sit on one line."""
-    font = ImageFont.load_default(size)
-    mask = Image.new("L", (math.ceil(font.getlength(words)) + 2, 2 * size))
-    ImageDraw.Draw(mask).text((1, size), words, fill=255, font=font, anchor="lm")
-    return mask
+    large = size * OVERSAMPLE  # at its own size, the font is spaced unevenly
+    font = ImageFont.load_default(large)
+    mask = Image.new("L", (math.ceil(font.getlength(words)) + 2 * OVERSAMPLE, 2 * large))
+    ImageDraw.Draw(mask).text((OVERSAMPLE, large), words, fill=255, font=font, anchor="lm")
+    return mask.reduce(OVERSAMPLE)

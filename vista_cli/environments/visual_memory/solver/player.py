@@ -17,8 +17,11 @@ class Solver(ScriptedPlayer):
     async def reply(self, request: Request) -> Reply:
         # A small context can fill up with one look. Without a note, the next would look again, and so on for ever.
         if request.wants == "checkpoint" and (tool := tool_just_used(request)):
-            note = NOTE.format(turn=request.status["turn"]) + str(option_seen(request, tool))
-            return request.call("save_checkpoint", {"working": note})
+            option = option_seen(request, tool)
+            had_all_the_room = len(request.turns) == 3  # the opening, the look and its result
+            if option or had_all_the_room:
+                note = NOTE.format(turn=request.status["turn"]) + str(option or GUESS)
+                return request.call("save_checkpoint", {"working": note})
         return await super().reply(request)
 
     def choose(self, request: Request) -> dict[str, Any] | Reply:
@@ -36,15 +39,15 @@ class Solver(ScriptedPlayer):
         for tool in (method.tool, INSPECT):
             if tool in offered:
                 return request.call(tool, arguments(tool, method.looks(status["state"], status["turn"])))
-        return answer(GUESS)
+        return answer(None)
 
 
-def answer(option: int) -> dict[str, Any]:
-    return {"action": "answer", "option": option}
+def answer(option: int | None) -> dict[str, Any]:
+    return {"action": "answer", "option": option or GUESS}
 
 
-def the_one(options: list[int]) -> int:
-    return options[0] if len(options) == 1 else GUESS
+def the_one(options: list[int]) -> int | None:
+    return options[0] if len(options) == 1 else None
 
 
 def method_for(request: Request) -> Method:
@@ -58,11 +61,11 @@ def tool_just_used(request: Request) -> str | None:
     return next((result.call.tool for result in turn.results if result.call.tool in (INSPECT, READ_PIXELS)), None)
 
 
-def option_seen(request: Request, tool: str) -> int:
-    """A guess if the look was refused, as one at an old frame is under `frames: current`."""
+def option_seen(request: Request, tool: str) -> int | None:
+    """None if the look was refused, as one at an old frame is under `frames: current`."""
     status, method = request.status, method_for(request)
     views = seen(tool, method.looks(status["state"], status["turn"]), request.latest)
-    return the_one(method.read(views)) if views else GUESS
+    return the_one(method.read(views)) if views else None
 
 
 def option_noted(request: Request) -> int | None:
