@@ -17,6 +17,7 @@ STORED = Path(__file__).with_name("wording")
 AGENTS = {
     "vista": {},
     "lean": {"preset": "lean"},
+    "search": {"search": True},
     "native": {"preset": "native", "scratchpad": True},
     "frames-current": {"frames": "current"},
     "frames-off": {"frames": "off"},

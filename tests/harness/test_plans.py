@@ -23,10 +23,36 @@ def test_a_plan_whose_checks_hold_is_played_whole_and_each_action_is_stored(seat
     result = plan(seat, (4, NEXT | {"color": "#1e93ff"}), (4, NEXT | {"changed": True}), (2, wall))
     status = json.loads(result.parts[1])
     assert (status["turn"], status["changed"]) == (3, "30,24 4x10")
-    assert (
-        len(list((seat.folder / "frames").iterdir())) == 4
-        and result.parts[0] == "Played 3 of 3; the expectations held."
-    )
+    assert len(list((seat.folder / "frames").iterdir())) == 4 and status["actions_left"] == 397
+    assert result.parts[0].splitlines() == [
+        "Played 3 of 3; the expectations held.",
+        "turn 1, ACTION4: changed 18,24 10x4",
+        "turn 2, ACTION4: changed 24,24 10x4",
+        "turn 3, ACTION2: changed 30,24 4x10",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("entries", "turn", "report"),
+    [
+        ([{"action": "ACTION1", "repeat": 20}, {"action": "ACTION3", "repeat": 12}], 32, "Played 32 of 32."),
+        ([{"action": "ACTION1", "repeat": 20}] * 2, 0, "With its repeats that is 40 actions"),
+        ([{"action": "ACTION1", "repeat": 0}], 0, "Invalid arguments."),
+        (
+            [{"action": "ACTION4", "repeat": 2, "expect": {"x": 30, "y": 24, "color": "#1E93FF"}}],
+            2,
+            "Played 2 of 2; the",
+        ),
+        (
+            [{"action": "ACTION4", "repeat": 2}, {"action": "ACTION2", "repeat": 9}],
+            4,
+            "Played 4 of 11. Action 4: the at",
+        ),
+    ],
+)
+def test_an_entry_can_be_repeated(seat, entries, turn, report):
+    assert seat.call("play", actions=entries).parts[0].startswith(report)
+    assert seat.turn == turn and all(step.action.keys() == {"action"} for step in seat.harness.turns[1:])
 
 
 @pytest.mark.parametrize(
@@ -38,7 +64,7 @@ def test_a_plan_whose_checks_hold_is_played_whole_and_each_action_is_stored(seat
         ([4, 4, 2, 2, 1], 4, "Played 4 of 5. Action 4: the attempt ended."),
         ([4, 4, 2, 4, 4, 2, 4], 6, "Played 6 of 7. Action 6: the level was completed."),
         ([4, 5, 4], 1, "Played 1 of 3. Action 2: ACTION5 is not available"),
-        ([4] * 9, 0, "Invalid arguments."),
+        ([4] * 33, 0, "Invalid arguments."),
         ([4, (4, {"x": 64, "y": 0, "changed": True})], 0, "A region must lie inside"),
         ([4, (4, START)], 0, "Invalid arguments. actions.1.expect: give color or changed"),
     ],

@@ -96,7 +96,7 @@ def test_find(case):
 def test_sheet(case, monkeypatch):
     seat, turns, rng, scale = case
     drawn, draw = [], sheet.contact_sheet
-    monkeypatch.setattr(sheet, "contact_sheet", lambda tiles, side: drawn.append(tiles) or draw(tiles, side))
+    monkeypatch.setattr(sheet, "contact_sheet", lambda tiles, *sides: drawn.append(tiles) or draw(tiles, *sides))
     for start, length in product(range(0, 20, 4), (0, 5)):
         region, cut = random_region(rng, scale, most=14)
         places = (

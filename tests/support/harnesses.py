@@ -33,7 +33,7 @@ class Slides(Game):
 
 
 class Seat:
-    def __init__(self, game="flash", slides=None, **agent):
+    def __init__(self, game="flash", slides=None, played=True, **agent):
         settings = [f"games={game}", *(f"agent.{key}={value}" for key, value in agent.items())]
         (spec,) = make_plan(load_config(None, settings), Path(tempfile.mkdtemp(dir="."))).episodes
         self.folder = spec.folder
@@ -44,11 +44,11 @@ class Seat:
             return
         self.log, tally = EventLog(spec.folder), Tally()
         self.log.follow(tally.apply)
-        self.harness = Harness(Slides(slides), self.log, tally, spec.config.agent, len(slides))
+        self.harness = Harness(Slides(slides), self.log, tally, spec.config.agent, len(slides) - 1)
         self.log.open()
         self.log.append(Start(benchmark="slides", task=spec.task))
         asyncio.run(self.harness.open())
-        for _ in slides[1:]:
+        for _ in slides[1:] if played else ():
             self.call("play")
 
     def call(self, tool, text=None, /, **arguments):

@@ -1,7 +1,9 @@
 """Scripted players for the loopback model server. Like a model, they see only the request."""
 
 import io
+import json
 import random
+import re
 import threading
 
 from PIL import Image
@@ -82,6 +84,13 @@ def flash(view):
             yield play(pad)
 
 
+def available(view):
+    """The actions last listed, since a brief result lists them only when they change."""
+    texts = (block.data for block in reversed(view.blocks) if block.kind == "text" and block.role == "user")
+    listed = (found[-1] for text in texts if (found := re.findall(r'"available":(\[.*?\])', text)))
+    return json.loads(next(listed, "null"))
+
+
 def chaotic(view):
     """Plays any game with keys, and uses every tool. Its choice hangs on every byte of the request, so two runs
     agree only if all their requests do."""
@@ -90,7 +99,8 @@ def chaotic(view):
     if asked_for_checkpoint(view) and rng.random() < 0.7:
         return call("save_checkpoint", working=view.digest)
     status = view.status
-    keys = {"available": [name for name in status["available"] if "x,y" not in name]} if "available" in status else {}
+    offered = available(view)
+    keys = {"available": [name for name in offered if "x,y" not in name]} if offered else {}
     moves = candidate_moves(tools["play"], keys, None, None)
     seen = {"label": "then", "turn": rng.randint(0, status["turn"])}
     others = [

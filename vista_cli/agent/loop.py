@@ -71,7 +71,7 @@ class Agent(Driver):
             self.log.append(Context(role=talk.role, reason="start", parts=self.harness.opening(talk.role)))
         await self.apply_strategy(talk)
         if talk.behind:
-            self.log.append(Say(role=talk.role, reason="turn", parts=self.harness.play_tool.observe(talk.role)))
+            self.log.append(Say(role=talk.role, reason="turn", parts=self.harness.sight.whole(talk.role)))
             await self.apply_strategy(talk)
 
     async def apply_strategy(self, talk: Conversation) -> None:

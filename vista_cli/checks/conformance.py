@@ -70,7 +70,7 @@ class Trial:
 
     def moves(self, number: int) -> list[Json]:
         harness = self.harness
-        status, screen = harness.play_tool.observe(harness.role)
+        status, screen = harness.sight.whole(harness.role)
         schema = harness.tools(harness.role)[0]["parameters"]
         # A switch that is a move by itself, such as `restart`, is played once: a run will need it to work.
         switches = [{name: True} for name, kind in schema["properties"].items() if kind.get("type") == "boolean"]

@@ -16,7 +16,16 @@ PRESETS: dict[str, Json] = {
         "context": "window",
         "context_tokens": 175_000,
     },
-    "lean": {"search": True, "plans": True, "changes": True, "context_tokens": 100_000, "level_handoff": 0.3},
+    "lean": {
+        "search": True,
+        "find": False,  # no model player has called it
+        "plans": True,
+        "changes": True,
+        "animations": True,
+        "brief": True,
+        "context_tokens": 100_000,
+        "level_handoff": 0.3,
+    },
 }
 LEAN_GRID = {"scale": 4, "zoom_size": 512}
 

@@ -64,9 +64,16 @@ class AgentConfig(Section):
     scratchpad: bool = Field(
         default=False, description="A text argument of `play` that is shown again in a fresh context."
     )
-    search: bool = Field(default=False, description="The four tools that search frames. They need `frames: on`.")
-    plans: bool = Field(default=False, description="`play` takes up to 8 actions, each with an optional check.")
+    search: bool = Field(default=False, description="The tools that search frames. They need `frames: on`.")
+    find: bool = Field(default=True, description="The `find` tool among those.")
+    plans: bool = Field(default=False, description="`play` takes up to 32 actions, and reports on each.")
     changes: bool = Field(default=False, description="Each result lists the regions that the action changed.")
+    animations: bool = Field(
+        default=False, description="Each result sums up the frames that are not shown. It needs `frames: on`."
+    )
+    brief: bool = Field(
+        default=False, description="Results leave out what has not changed, and the prompt asks for few calls."
+    )
     level_handoff: Annotated[Annotated[float, Field(gt=0, le=1)] | None, Liftable] = Field(
         default=None, description="Hand off at the end of a level once this share of the context is used."
     )

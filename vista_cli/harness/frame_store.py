@@ -7,7 +7,7 @@ from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.files import digest
 from vista_cli.harness.arguments import Mistake
-from vista_cli.harness.screen import Box, as_text, enlarge, zoom
+from vista_cli.harness.screen import Box, as_text, enlarge, padded, zoom
 from vista_cli.results.events import Part, Picture, Step
 from vista_cli.results.pictures import Pictures, frame_path
 
@@ -93,4 +93,5 @@ class FrameStore:
         return self._keep(enlarge(frame, self.scale))
 
     def _keep(self, frame: Frame) -> Picture:
+        frame = padded(frame)
         return self.pictures.keep(frame.png, frame.size)

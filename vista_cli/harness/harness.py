@@ -16,6 +16,7 @@ from vista_cli.harness.history import History
 from vista_cli.harness.legend import ColourLegend
 from vista_cli.harness.notebook import Notebook
 from vista_cli.harness.recorded_game import RecordedGame
+from vista_cli.harness.sight import Sight, Standing
 from vista_cli.harness.tools import offered_tools
 from vista_cli.harness.tools.base import by_parameter
 from vista_cli.harness.tools.own import ToolFailed
@@ -43,7 +44,8 @@ class Harness:
         self._tally, self._actions = tally, actions
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
-        self.play_tool = PlayTool(self.recorded, self.store, log, lambda: self.end is not None)
+        self.sight = Sight(self.store, self._standing)
+        self.play_tool = PlayTool(self.recorded, self.store, self.sight, log)
         self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
         self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
         self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
@@ -68,6 +70,9 @@ class Harness:
     def role(self) -> int:
         """Whose turn it is."""
         return self.turns[-1].next_role
+
+    def _standing(self) -> Standing:
+        return Standing(over=self.end is not None, actions_left=self._actions - self._tally.totals.actions)
 
     def tools(self, role: int) -> list[Json]:
         others = [describe(tool.name, tool.description, tool.arguments) for tool in self._tools.values()]
@@ -128,4 +133,4 @@ class Harness:
         if underway:
             sections.append(f"The last action:\n{self._history.event(self.turns[-1])}")
         heading = "The game is under way." if underway else "The game begins."
-        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.play_tool.observe(role))
+        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.sight.whole(role))

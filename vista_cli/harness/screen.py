@@ -14,6 +14,7 @@ from vista_cli.harness.arguments import Mistake
 
 type Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
+THINNEST, SHORTEST_SIDE = 64, 28  # the longest picture for its breadth, and the breadth that a thinner one is given
 LINED_FROM = 4  # below this scale, lines would cover most of each cell
 
 
@@ -52,6 +53,20 @@ def zoom(shown: Frame, box: Box, side: int | None) -> Frame:
     factor = min(room[0] / width, room[1] / height)
     size = (max(1, round(width * factor)), max(1, round(height * factor)))
     return Frame(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
+
+
+def is_thin(size: tuple[int, int]) -> bool:
+    return max(size) > THINNEST * min(size)
+
+
+def padded(frame: Frame) -> Frame:
+    """A thin picture gets grey below or beside it, since some models refuse one (Qwen-VL, past 200 to 1)."""
+    if not is_thin(frame.size):
+        return frame
+    least = max(SHORTEST_SIDE, -(-max(frame.size) // THINNEST))
+    canvas = Image.new("RGB", (max(frame.size[0], least), max(frame.size[1], least)), "#808080")
+    canvas.paste(frame.image.convert("RGB"))
+    return Frame(canvas)
 
 
 def as_text(frame: Frame, box: Box | None = None) -> str:

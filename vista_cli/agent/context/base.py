@@ -89,7 +89,9 @@ class Chat:
             before = talk.turns[-2 * keep - 1]
             assert isinstance(before, UserTurn)
             heading = f"{notices.DROPPED} {self._harness.frame_size()}"
-            opening = (heading, *(part for part in before.content() if part != heading))
+            if self.settings.brief:  # the rounds that are kept may never have said this
+                heading += f" The latest status: {self._harness.sight.whole(talk.role)[0]}"
+            opening = (heading, *(part for part in before.content() if not str(part).startswith(notices.DROPPED)))
         else:
             opening = self._harness.opening(talk.role)
         self._log.append(Context(role=talk.role, reason=reason, parts=(*shown, *opening), keep=2 * keep))

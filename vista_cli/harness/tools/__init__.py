@@ -15,7 +15,7 @@ BUILT_IN: dict[str, Callable[[AgentConfig], Any]] = {
     "read_pixels:read_pixels": lambda agent: agent.read_pixels,
     "diff:diff": lambda agent: agent.search,
     "track:track": lambda agent: agent.search,
-    "find:find": lambda agent: agent.search,
+    "find:find": lambda agent: agent.search and agent.find,
     "sheet:sheet": lambda agent: agent.search,
     "history:history": lambda agent: agent.history,
     "notes:read_guide": lambda agent: agent.notes,

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from vista_cli.environments.base import Arguments
 from vista_cli.harness.frames import Workbench
-from vista_cli.harness.screen import Region, shown_box
+from vista_cli.harness.screen import Region, is_thin, shown_box
 from vista_cli.results.events import Part
 
 Question = Annotated[str, Field(description="What you want to find out.")]
@@ -27,8 +27,11 @@ def inspect(
     for view in views:
         turn, index = frames.locate(view.turn, view.frame)
         caption, box = f"{view.label}: turn {turn}, frame {index}", None
-        if view.region:
+        if view.region or frames.store.settings.zoom_size:
             box = shown_box(view.region, frames.store.frame(turn, index), frames.scale)
+        if box and view.region:
             caption += f", x {box[0]} to {box[2] - 1}, y {box[1]} to {box[3] - 1}"
+            if is_thin((view.region.width, view.region.height)):
+                caption += ", padded with grey"
         parts += [caption, frames.store.show(turn, index, box)]
     return parts

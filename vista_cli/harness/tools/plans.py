@@ -1,5 +1,6 @@
 """Checked plans: several actions in one `play`, each with an expectation that pixels can test."""
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Self
 
@@ -8,12 +9,14 @@ from pydantic import Field, create_model, model_validator
 
 from vista_cli.environments.base import Arguments
 from vista_cli.environments.frame import Frame
+from vista_cli.harness.arguments import Mistake
 from vista_cli.harness.screen import Region, stored_box
 
-MAX_ACTIONS = 8
+MAX_ACTIONS = 32
 DESCRIPTION = (
-    f"Give up to {MAX_ACTIONS} actions; each one counts. They stop at the first failed `expect`, completed level, "
-    "death or unavailable action. Keep a checked region clear of anything that changes by itself, such as a counter."
+    f"Give up to {MAX_ACTIONS} actions, repeats included; each one counts, and gets a line in the result. They stop at "
+    "the first failed `expect`, completed level, death or unavailable action. Keep a checked region clear of anything "
+    "that changes by itself, such as a counter."
 )
 
 
@@ -38,15 +41,34 @@ class Expect(Arguments):
         return Region(x=self.x, y=self.y, width=self.width, height=self.height)
 
 
+type Plan = list[tuple[Arguments, Expect | None]]
+
+
 @cache
 def planned(action: type[Arguments]) -> type[Arguments]:
-    return create_model("Planned", __base__=action, expect=(Expect | None, None))
+    """An entry of a plan. A game whose action has a `repeat` of its own keeps that."""
+    fields: dict[str, Any] = {"expect": (Expect | None, None)}
+    if "repeat" not in action.model_fields:
+        about = "Play it this many times; `expect` is checked after the last."
+        fields["repeat"] = (int | None, Field(default=None, ge=1, le=MAX_ACTIONS, description=about))
+    return create_model("Planned", __base__=action, **fields)
 
 
 @cache
 def plan_of(action: type[Arguments]) -> type[Arguments]:
     actions: Any = list[planned(action)]  # type: ignore[misc]
     return create_model("Plan", __base__=Arguments, actions=(actions, Field(min_length=1, max_length=MAX_ACTIONS)))
+
+
+def unrolled(entries: Sequence[Any], action: type[Arguments]) -> Plan:
+    plan: Plan = []
+    for entry in entries:
+        times = 1 if "repeat" in action.model_fields else entry.repeat or 1
+        plan += [(entry, None)] * (times - 1)
+        plan.append((entry, entry.expect))
+    if len(plan) > MAX_ACTIONS:
+        raise Mistake(f"With its repeats that is {len(plan)} actions, and a plan has up to {MAX_ACTIONS}.")
+    return plan
 
 
 def miss(expect: Expect, before: Frame, after: Frame, scale: int) -> str | None:

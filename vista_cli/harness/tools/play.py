@@ -1,33 +1,28 @@
 """`play`: the only tool that changes the game."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments, InvalidAction
-from vista_cli.harness.arguments import PLAY, Mistake, compact, describe, read_arguments, validate
+from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.history import level_of
 from vista_cli.harness.notebook import Notebook
 from vista_cli.harness.recorded_game import RecordedGame
-from vista_cli.harness.regions import changed_regions
-from vista_cli.harness.screen import evenly_spaced, shown_box
+from vista_cli.harness.screen import shown_box
+from vista_cli.harness.sight import Sight
 from vista_cli.harness.tools import plans
 from vista_cli.results.events import Call, Event, Part, Result, Say, Step
 from vista_cli.results.log import EventLog
 
 SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which is all that you carry forward."}
-SUMMARY_REGIONS = 4
-
-
-type Plan = list[tuple[Arguments, plans.Expect | None]]
 
 
 class PlayTool:
     """Plays a call's actions, and words what came of them."""
 
-    def __init__(self, game: RecordedGame, store: FrameStore, log: EventLog, ended: Callable[[], bool]) -> None:
-        self._game, self._store, self._ended = game, store, ended
+    def __init__(self, game: RecordedGame, store: FrameStore, sight: Sight, log: EventLog) -> None:
+        self._game, self._store, self._sight = game, store, sight
         self._settings, self._turns = store.settings, store.turns
         self._unreported: list[Step] = []  # played for a call whose answer is not in the log yet
         log.follow(self._apply)
@@ -58,10 +53,9 @@ class PlayTool:
             report = await self._follow(role, call.id, self._read(role, call, notebook))
         except (Mistake, InvalidAction) as mistake:
             return Result(role=role, call=call, parts=await self.refuse(role, call.id, str(mistake)), error=True)
-        sight = self.observe(role)
-        return Result(role=role, call=call, parts=(report, *sight) if report else sight)
+        return Result(role=role, call=call, parts=self._sight.after(role, self.played(call.id), report))
 
-    def _read(self, role: int, call: Call, notebook: Notebook) -> Plan:
+    def _read(self, role: int, call: Call, notebook: Notebook) -> plans.Plan:
         arguments = read_arguments(call.arguments)
         kind = self._game.game.roles[role].action
         if self._settings.scratchpad and (scratchpad := arguments.pop("scratchpad", None)) is not None:
@@ -73,9 +67,9 @@ class PlayTool:
         for item in items:
             if item.expect:
                 shown_box(item.expect.region, self._store.frame(-1), self._store.scale)
-        return [(item, item.expect) for item in items]
+        return plans.unrolled(items, kind)
 
-    async def _follow(self, role: int, call: str, plan: Plan) -> str | None:
+    async def _follow(self, role: int, call: str, plan: plans.Plan) -> str | None:
         """Play until the plan ends or must stop, and say how far it got. An invalid first action is raised."""
         for number, (action, expect) in enumerate(plan, 1):
             try:
@@ -111,7 +105,7 @@ class PlayTool:
             return f"the expectation failed: {miss}."
         if last:
             return None
-        if step is self._turns[-1] and self._ended():
+        if step is self._turns[-1] and self._sight.standing().over:
             return "the game is over."
         if step.attempt_end == "death":
             return "the attempt ended."
@@ -122,30 +116,5 @@ class PlayTool:
     async def refuse(self, role: int, call: str, reason: str) -> tuple[Part, ...]:
         """Answer an invalid or missing action, which costs a turn in some games."""
         if self.played(call) or await self._game.forfeit(role, call, reason):
-            return (f"{reason} That cost a step.", *self.observe(role))
+            return (f"{reason} That cost a step.", *self._sight.whole(role))
         return (f"{reason} Nothing was played.",)
-
-    def observe(self, role: int) -> tuple[Part, ...]:
-        """The latest turn, as a line of JSON and the frames that go with it."""
-        step = self._turns[-1]
-        if step.next_role != role and not self._ended():
-            return (f"Turn {step.turn} is done. The other player moves next.",)
-        shown = evenly_spaced(len(step.frames), self._settings.shown_frames or 1)
-        advanced = step.turn > 0 and step.levels_completed > self._turns[-2].levels_completed
-        status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
-        if len(shown) < len(step.frames):
-            status["shown"] = shown
-        if step.levels > 1:
-            status |= {"level": level_of(step), "levels": step.levels}
-        if advanced or step.attempt_end:
-            status["event"] = "level completed" if advanced else step.attempt_end
-        if self._settings.changes and step.turn and not advanced:
-            # With two roles, this one last saw the game before both of their moves.
-            seen = next((turn for turn in reversed(range(step.turn)) if self._turns[turn].next_role == role), 0)
-            before, after = self._store.frame(seen), self._store.frame(-1)
-            status["changed"] = changed_regions(before, after, self._store.scale, SUMMARY_REGIONS)
-        if self._ended():
-            status["over"] = True
-        elif step.available:
-            status["available"] = step.available
-        return (compact(status), *(self._store.show(step.turn, index) for index in shown))

@@ -26,16 +26,16 @@ class Sight:
     @property
     def key(self) -> Hashable:
         screen = self.screen.digest if isinstance(self.screen, Picture) else self.screen
-        return self.status.get("level"), self.status["state"], screen
+        return self.status.get("level"), self.status.get("state"), screen
 
 
-def sight_in(turn: UserTurn) -> Sight | None:
-    """The last status line in a turn, and the last frame that came with it."""
+def sight_in(turn: UserTurn, before: Sight | None) -> Sight | None:
+    """The last status line in a turn, over what earlier ones said, and the last frame that came with it."""
     for parts in reversed([*(result.parts for result in turn.results), turn.parts]):
         for index in reversed(range(len(parts) - 1)):
             if isinstance(line := parts[index], str) and line.startswith(STATUS):
                 frames = [part for part in parts[index + 1 :] if isinstance(part, Picture) or part[:1].isdigit()]
-                return Sight(json.loads(line), frames[-1])
+                return Sight((before.status if before else {}) | json.loads(line), frames[-1])
     return None
 
 
@@ -72,7 +72,7 @@ class Explorer(ScriptedPlayer):
             if isinstance(turn, ModelTurn):
                 move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
                 continue
-            sight = sight_in(turn) or known.here
+            sight = sight_in(turn, known.here) or known.here
             if sight and known.here and move:
                 known.leads[known.here.key][move] = sight.key
             if sight and sight.key not in known.moves:

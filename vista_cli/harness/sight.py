@@ -1,0 +1,130 @@
+"""What the player is told and shown of the latest turns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from vista_cli.data import Json
+from vista_cli.harness.animation import Animation, animation_of, key_frames
+from vista_cli.harness.arguments import compact
+from vista_cli.harness.frame_store import FrameStore
+from vista_cli.harness.history import action_text, level_of
+from vista_cli.harness.regions import changed_regions
+from vista_cli.harness.screen import evenly_spaced
+from vista_cli.results.events import Part, Step
+
+STATUS_REGIONS = 4
+LINE_REGIONS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    over: bool
+    actions_left: int
+
+
+class Sight:
+    """Words the status line and chooses the frames that go with it. The present frame always comes last."""
+
+    def __init__(self, store: FrameStore, standing: Callable[[], Standing]) -> None:
+        self._store, self._settings, self._turns = store, store.settings, store.turns
+        self.standing = standing
+
+    def whole(self, role: int) -> tuple[Part, ...]:
+        """The latest turn, for a player who has not seen the turns before it."""
+        if self._waiting(role):
+            return (f"Turn {self._turns[-1].turn} is done. The other player moves next.",)
+        return (compact(self._status(role)), *self._frames())
+
+    def after(self, role: int, steps: Sequence[Step], report: str | None) -> tuple[Part, ...]:
+        """The result of a call that played these steps."""
+        animations = self._animations(steps)
+        lines = [report] if report else []
+        if len(steps) > 1:
+            lines += [self._line(step, animations.get(step.turn)) for step in steps]
+        parts: list[Part] = ["\n".join(lines)] if lines else []
+        sheet = key_frames(self._store, list(animations.values()))
+        if sheet and self._settings.observation == "image":
+            caption, picture = sheet
+            parts += [caption, self._store.present(picture)]
+        if self._waiting(role):
+            return (*parts, *self.whole(role))
+        status = self._status(role)
+        if len(steps) == 1 and animations:
+            status["animation"] = str(animations[steps[0].turn])
+        if self._settings.brief:
+            status = self._without_old_news(status, role, steps)
+        return (*parts, compact(status), *self._frames())
+
+    def _waiting(self, role: int) -> bool:
+        return self._turns[-1].next_role != role and not self.standing().over
+
+    def _shown(self, step: Step) -> list[int]:
+        return evenly_spaced(len(step.frames), self._settings.shown_frames or 1)
+
+    def _frames(self) -> list[Part]:
+        step = self._turns[-1]
+        return [self._store.show(step.turn, index) for index in self._shown(step)]
+
+    def _event(self, step: Step) -> str | None:
+        if step.turn and step.levels_completed > self._turns[step.turn - 1].levels_completed:
+            return "level completed"
+        return step.attempt_end
+
+    def _last_seen(self, role: int, before: int) -> Step:
+        """With two roles, this one last saw the game before both of their moves."""
+        seen = (self._turns[turn] for turn in reversed(range(before)))
+        return next((step for step in seen if step.next_role == role), self._turns[0])
+
+    def _status(self, role: int) -> Json:
+        step, standing, store = self._turns[-1], self.standing(), self._store
+        status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
+        if standing.over and (step.end is None or step.state == self._turns[0].state):
+            status["state"] = "over"  # the game's own word would say that play goes on
+        if len(self._shown(step)) < len(step.frames):
+            status["shown"] = self._shown(step)
+        if step.levels > 1:
+            status |= {"level": level_of(step), "levels": step.levels}
+        if event := self._event(step):
+            status["event"] = event
+        if self._settings.changes and step.turn and event != "level completed":
+            before = store.frame(self._last_seen(role, step.turn).turn)
+            status["changed"] = changed_regions(before, store.frame(-1), store.scale, STATUS_REGIONS)
+        if standing.over:
+            return status | {"over": True}
+        if step.available:
+            status["available"] = step.available
+        if self._settings.plans:
+            status["actions_left"] = standing.actions_left
+        return status
+
+    def _without_old_news(self, status: Json, role: int, steps: Sequence[Step]) -> Json:
+        seen = self._last_seen(role, steps[0].turn)
+        known: Json = {"frames": 1, "shown": [len(steps[-1].frames) - 1]}
+        if seen.next_role == role:
+            known |= {"state": seen.state, "level": level_of(seen), "levels": seen.levels, "available": seen.available}
+        if len(steps) > 1 and seen.turn == steps[0].turn - 1:
+            known["changed"] = status.get("changed")  # the last action's line has it
+        return {key: value for key, value in status.items() if key not in known or known[key] != value}
+
+    def _animations(self, steps: Sequence[Step]) -> dict[int, Animation]:
+        settings = self._settings
+        if not settings.animations or settings.frames != "on":
+            return {}
+        found = {}
+        for step in steps:
+            shown = self._shown(step) if step is self._turns[-1] else [len(step.frames) - 1]
+            if len(shown) < len(step.frames):
+                found[step.turn] = animation_of(self._store, step.turn, shown)
+        return found
+
+    def _line(self, step: Step, animation: Animation | None) -> str:
+        """One action of a plan, and what it did."""
+        store, event, facts = self._store, self._event(step), []
+        if self._settings.changes and event != "level completed":
+            regions = changed_regions(store.frame(step.turn - 1), store.frame(step.turn), store.scale, LINE_REGIONS)
+            facts.append(f"changed {regions}")
+        if animation:
+            facts.append(f"({animation})")
+        if event:
+            facts.append(f"[{event}]")
+        return f"turn {step.turn}, {action_text(step)}: {' '.join(facts) or 'played'}"
