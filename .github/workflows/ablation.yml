@@ -8,10 +8,13 @@ on:
     inputs:
       config:
         description: A config with the arms frames-off and frames-on
-        default: configs/arc-agi-3-frames.yaml
+        default: visual-memory-frames
       usd:
         description: The spending cap, over all the jobs of this ablation
-        default: "50"
+        default: "10"
+      min_gain:
+        description: The least that the interval of the gain may start at; empty for no gate
+        default: "10"
       continue_from:
         description: The id of a workflow run to continue
         default: ""
@@ -23,20 +26,18 @@ permissions:
   contents: read
 
 jobs:
-  keyless:
-    name: Pipeline check (keyless, no evidence about frames)
+  reference:
+    name: Reference solver (keyless)
     if: github.event_name == 'pull_request'
     runs-on: ubuntu-latest
     timeout-minutes: 15
     steps:
-      - uses: actions/checkout@v5
-      - uses: astral-sh/setup-uv@v6
-      - run: .ci/ablation configs/practice-frames.yaml out
-      - run: cat out/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: ./
         with:
-          name: report
-          path: out/report
+          config: visual-memory-reference
+          min-gain: "40"
+          min-score: "100"
 
   model:
     name: Real model
@@ -49,7 +50,8 @@ jobs:
       actions: write # to start the job that continues this one
     env:
       CONFIG: ${{ inputs.config || vars.ABLATION_CONFIG }}
-      USD: ${{ inputs.usd || vars.ABLATION_USD || '50' }}
+      USD: ${{ inputs.usd || vars.ABLATION_USD || '10' }}
+      MIN_GAIN: ${{ inputs.min_gain || vars.ABLATION_MIN_GAIN }}
       JOBS_LEFT: ${{ inputs.jobs_left || '10' }}
     steps:
       - name: Refuse a re-run, which would pay again for what the first attempt played
@@ -57,52 +59,32 @@ jobs:
         run: |
           echo "::error::Start the workflow anew with continue_from set to $GITHUB_RUN_ID."
           exit 1
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: astral-sh/setup-uv@v6
-      - run: uv run playwright install --with-deps chromium
       - name: Restore the run so far
         if: inputs.continue_from != ''
         env:
           GH_TOKEN: ${{ github.token }}
           FROM: ${{ inputs.continue_from }}
         run: |
-          gh run download "$FROM" --name results
-          tar -xf results.tar
-      - name: Play
-        id: play
+          gh run download "$FROM" --name vista-report-results --dir vista-out
+          tar -C vista-out -xf vista-out/results.tar
+      - id: play
+        uses: ./
+        continue-on-error: true
         env:
           ANTHROPIC_API_KEY: ${{ secrets.ANTHROPIC_API_KEY }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
-          MINUTES: "320"
-        run: |
-          status=0
-          .ci/ablation "$CONFIG" out --set "limits.usd=$USD" || status=$?
-          echo "status=$status" >> "$GITHUB_OUTPUT"
-      - name: Pack the results
-        id: pack
-        if: always() && steps.play.outcome != 'skipped'
-        run: tar -cf results.tar out/results
-      - uses: actions/upload-artifact@v4
-        if: always() && steps.pack.outcome == 'success'
         with:
-          name: results
-          path: results.tar
-      - name: Continue in a new job
-        if: steps.play.outputs.status == '124' && env.JOBS_LEFT > 0
-        id: continue
+          config: ${{ env.CONFIG }}
+          usd: ${{ env.USD }}
+          min-gain: ${{ env.MIN_GAIN }}
+      - name: Continue in a new job if this one ran out of time, and otherwise fail
+        if: steps.play.outcome != 'success'
         env:
           GH_TOKEN: ${{ github.token }}
-        run: >
-          gh workflow run ablation.yml --ref "$GITHUB_REF_NAME" -f "config=$CONFIG" -f "usd=$USD"
-          -f "continue_from=$GITHUB_RUN_ID" -f "jobs_left=$((JOBS_LEFT - 1))"
-      - if: hashFiles('out/summary.md') != ''
-        run: cat out/summary.md >> "$GITHUB_STEP_SUMMARY"
-      - uses: actions/upload-artifact@v4
-        with:
-          name: report
-          path: out/report
-      - name: Fail if the run stopped for any reason but the job's time limit
-        if: steps.play.outputs.status != '0' && steps.continue.outcome != 'success'
-        run: exit 1
+        run: |
+          if [ "$(cat vista-out/status)" != 124 ] || [ "$JOBS_LEFT" -le 0 ]; then exit 1; fi
+          gh workflow run ablation.yml --ref "$GITHUB_REF_NAME" -f "config=$CONFIG" -f "usd=$USD" \
+            -f "min_gain=$MIN_GAIN" -f "continue_from=$GITHUB_RUN_ID" -f "jobs_left=$((JOBS_LEFT - 1))"

@@ -1,9 +1,15 @@
-from typing import Annotated
+import sys
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vista_cli.cli.common import FAILED, RESULTS, ConfigOption, SetOption, load_plan
+from vista_cli.cli.common import FAILED, RESULTS, ConfigOption, SetOption, load_plan, output_to_stderr
 from vista_cli.terminal import one_line
+
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator
+
+    from vista_cli.checks.probe import Finding
 
 
 def check(
@@ -12,21 +18,30 @@ def check(
     live: Annotated[
         bool, typer.Option("--live", help="Also spend a few cents to prove the model's connection.")
     ] = False,
+    recognition: Annotated[
+        bool, typer.Option("--recognition", help="Also spend a few cents to see which games the model already knows.")
+    ] = False,
 ) -> None:
     """Check the config, the key and every planned task before any money is spent."""
     import asyncio
 
     from vista_cli.checks.preflight import check_plan
+    from vista_cli.checks.recognition import check_recognition
 
-    plan = load_plan(config, overrides, RESULTS)
+    stdout = sys.stdout
 
-    async def report() -> int:
+    async def report(findings: "AsyncIterator[Finding]") -> int:
         failures = 0
-        async for finding in check_plan(plan, live):
-            print(one_line(f"{'ok  ' if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}"), flush=True)
+        async for finding in findings:
+            line = f"{'ok  ' if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}"
+            print(one_line(line), file=stdout, flush=True)
             failures += not finding.ok
         return failures
 
-    failures = asyncio.run(report())
+    with output_to_stderr():
+        plan = load_plan(config, overrides, RESULTS)
+        failures = asyncio.run(report(check_plan(plan, live)))
+        if recognition:
+            failures += asyncio.run(report(check_recognition(plan)))
     print(f"{failures} failed." if failures else "All checks passed.")
     raise typer.Exit(FAILED if failures else 0)

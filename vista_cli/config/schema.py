@@ -99,7 +99,8 @@ class Limits(Section):
 class Config(Section):
     name: Name = Field(default="demo", description="The run's folder under `--out`. Default: the file's stem.")
     benchmark: Annotated[str, Word] = Field(
-        default="practice", description="`practice`, `arc-agi-3`, `gameworld`, `ai-gamestore` or a plug-in."
+        default="practice",
+        description="`practice`, `visual-memory`, `arc-agi-3`, `gameworld`, `ai-gamestore` or a plug-in.",
     )
     games: list[str] | None = Field(default=None, min_length=1, description="Game or task ids. Default: all.")
     assets: Path | None = Field(

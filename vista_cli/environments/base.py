@@ -193,6 +193,10 @@ class Benchmark(ABC):
         """Other people's figures, if `tasks` is the set that they played."""
         return ()
 
+    def known_as(self, task: Task) -> Sequence[str]:
+        """The names by which a model might know the task's game."""
+        return (task.game,)
+
     def baseline_of(self, tasks: Sequence[Task]) -> str:
         """`baseline`, for a benchmark where it depends on the tasks."""
         return self.baseline

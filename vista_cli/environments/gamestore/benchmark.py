@@ -71,6 +71,9 @@ class GameStore(BrowserBenchmark):
         """Raw scores are averaged first, so the floor and the ceiling apply once."""
         return normalised(task, fmean(outcome.details["raw_score"] for outcome in repeats))
 
+    def known_as(self, task: Task) -> Sequence[str]:
+        return (task.game, *public.NAMES[task.id])
+
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
         if {task.id for task in tasks} != set(public.GAMES):
             return ()

@@ -143,3 +143,18 @@ GAMES = {
         "ended, so use `restart`.",
     ),
 }
+
+
+# Each game's title, without its subtitle.
+NAMES = {
+    "game1": ("aqua sort",),
+    "game2": ("fling feathers",),
+    "game3": ("red hot vengeance",),
+    "game4": ("jetpack joyride",),
+    "game5": ("cheese chase",),
+    "game6": ("shadow boy",),
+    "game7": ("battle zone",),
+    "game8": ("bubble cash",),
+    "game9": ("mega man",),
+    "game10": ("ao oni",),
+}

@@ -69,6 +69,10 @@ class GameWorld(BrowserBenchmark):
         overall = means([outcome for _, outcome in episodes])
         return {"progress": overall["progress"], "genres": {name: means(genres[name]) for name in sorted(genres)}}
 
+    def known_as(self, task: Task) -> Sequence[str]:
+        """An id is a number and a title, as in `01_2048`."""
+        return (task.game.partition("_")[2] or task.game,)
+
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
         if {task.id for task in tasks} != public.TASKS or any(t.actions not in (None, self.actions) for t in tasks):
             return ()
