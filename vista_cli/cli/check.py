@@ -1,9 +1,11 @@
 import sys
+from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from vista_cli.cli.common import FAILED, RESULTS, ConfigOption, SetOption, load_plan, output_to_stderr
+from vista_cli.errors import UserError
 from vista_cli.terminal import one_line
 
 if TYPE_CHECKING:
@@ -22,9 +24,10 @@ def check(
         bool, typer.Option("--recognition", help="Also spend a few cents to see which games the model already knows.")
     ] = False,
 ) -> None:
-    """Check the config, the key and every planned task before any money is spent."""
+    """Check the config, the key and every planned task before any money is spent, and estimate the price."""
     import asyncio
 
+    from vista_cli.checks.estimate import estimate_lines
     from vista_cli.checks.preflight import check_plan
     from vista_cli.checks.recognition import check_recognition
 
@@ -41,6 +44,9 @@ def check(
     with output_to_stderr():
         plan = load_plan(config, overrides, RESULTS)
         failures = asyncio.run(report(check_plan(plan, live)))
+        with suppress(UserError):  # a fault in the agent's parts is among the findings
+            for line in estimate_lines(plan):
+                print(one_line(line), file=stdout)
         if recognition:
             failures += asyncio.run(report(check_recognition(plan)))
     print(f"{failures} failed." if failures else "All checks passed.")

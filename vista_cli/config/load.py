@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from pydantic import BaseModel, ValidationError
+from pydantic.fields import FieldInfo
 
 from vista_cli.config.document import BLANK, MAX_BYTES, parse_yaml
 from vista_cli.config.layers import arm_of, overridden
@@ -19,7 +20,7 @@ from vista_cli.errors import UserError, suggest
 from vista_cli.files import read_input
 
 DEMO: Json = {"name": "demo"}
-PATHS = ("assets", "traces", "guides", "prompt")
+PATHS = ("assets", "traces", "guides", "prompt", "from")
 OWN_CODE = ("tools", "context", "provider")
 MAX_ARMS = 100
 
@@ -90,10 +91,11 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", null
     if not isinstance(data, dict):
         raise UserError(f"{prefix.rstrip('.') or 'the config'}: expected keys, each with a colon and a value")
     clean: Json = {}
+    fields = fields_of(model)
     for key, value in data.items():
-        if key not in model.model_fields:
+        if key not in fields:
             raise UserError(f"{prefix}{key[:60]}: unknown key. {key_hint(key, model)}")
-        annotation = model.model_fields[key].annotation
+        annotation = fields[key].annotation
         nullable = type(None) in get_args(annotation)
         if value is BLANK or (value is None and not nullable and not nulls):
             continue
@@ -134,6 +136,11 @@ def tidy_arms(arms: Any, folder: Path) -> Json:
     return clean
 
 
+def fields_of(model: type[BaseModel]) -> dict[str, FieldInfo]:
+    """By the keys that a file has."""
+    return {field.alias or name: field for name, field in model.model_fields.items()}
+
+
 def section_of(annotation: Any) -> type[BaseModel] | None:
     kinds = (annotation, *get_args(annotation))
     return next((kind for kind in kinds if isinstance(kind, type) and issubclass(kind, BaseModel)), None)
@@ -143,9 +150,9 @@ def key_hint(key: str, model: type[BaseModel]) -> str:
     if "." in key:
         return "In a file, nest the keys rather than joining them with dots."
     for name, field in Config.model_fields.items():
-        if (section := section_of(field.annotation)) and key in section.model_fields:
+        if (section := section_of(field.annotation)) and key in fields_of(section):
             return f"Did you mean {name}.{key}?"
-    return suggest(key, model.model_fields)
+    return suggest(key, fields_of(model))
 
 
 def resolve_arms(file: Json, overrides: Json) -> Arms:

@@ -6,9 +6,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
     AfterValidator,
+    ConfigDict,
     Field,
     PrivateAttr,
     field_validator,
+    model_validator,
 )
 
 from vista_cli.config.model_section import ModelConfig
@@ -90,13 +92,39 @@ class Limits(Section):
     usd: Annotated[Dollars | None, Liftable] = Field(
         default=50, description="One cap for the whole run, all arms together. `null` lifts it."
     )
+    episode_usd: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
+        default=None, description="End an episode once it has cost this much."
+    )
+    levels: Annotated[Annotated[int, Field(ge=1)] | None, Liftable] = Field(
+        default=None, description="End an episode once it has completed this many levels."
+    )
     step_seconds: float = Field(default=60, gt=0, description="How long a grid game may take over one action.")
     level_cutoff: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
         default=None, description="End a grid game when a level has taken this many times its baseline count."
     )
 
 
+class Branch(Section):
+    """Where in another run each episode starts."""
+
+    model_config = ConfigDict(serialize_by_alias=True)
+
+    source: Path | None = Field(default=None, alias="from", description="An earlier run or arm.")
+    level: int | None = Field(default=None, ge=1, description="Start where this level began. Default: at the end.")
+    turn: int | None = Field(default=None, ge=0, description="Or start after this turn.")
+
+    @model_validator(mode="after")
+    def _one_place(self) -> Self:
+        if self.level is not None and self.turn is not None:
+            raise ValueError("give level or turn, and not both")
+        if self.source is None and (self.level, self.turn) != (None, None):
+            raise ValueError("give the run to start from, as `from`")
+        return self
+
+
 class Config(Section):
+    """One run, or one arm of it."""
+
     name: Name = Field(default="demo", description="The run's folder under `--out`. Default: the file's stem.")
     benchmark: Annotated[str, Word] = Field(
         default="practice",
@@ -119,6 +147,7 @@ class Config(Section):
     model: ModelConfig = ModelConfig.model_construct()
     agent: AgentConfig = AgentConfig.model_construct()
     limits: Limits = Limits.model_construct()
+    branch: Branch = Branch()
     arms: dict[Name, dict[str, Any]] = Field(
         default={}, description="Variants by name. Each overrides `model`, `agent`, `limits` or `clock`."
     )

@@ -159,6 +159,8 @@ class Benchmark(ABC):
     scale: ClassVar[int] = 1  # above 1, frames are grids shown enlarged, and an action's `x` and `y` are cells
     shown_frames: ClassVar[int] = 1
     shown_frames_off: ClassVar[int] = 1  # with `frames: off`
+    frame_size: ClassVar[tuple[int, int]] = (512, 512)  # a typical one, for estimates of cost
+    ends_early: ClassVar[bool] = True  # whether an episode can end before its action limit
     clocked: ClassVar[bool] = False  # whether `clock` applies
     needs_assets: ClassVar[bool] = False
     baseline: ClassVar[str] = "human"  # whose counts `baseline_actions` in an outcome's details are

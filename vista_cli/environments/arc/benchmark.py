@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 class GridBenchmark(Benchmark):
     actions = 2000
     scale = 8
+    frame_size = (64, 64)
     shown_frames_off = 7
     native: ClassVar[Mapping[str, Json]] = {"agent": {"observation": "text"}, "limits": {"level_cutoff": 5}}
 

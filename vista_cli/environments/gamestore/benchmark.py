@@ -29,6 +29,8 @@ class GameStore(BrowserBenchmark):
     name = "ai-gamestore"
     metric = "human_normalised"
     actions = 120
+    ends_early = False
+    frame_size = (600, 400)
     mean = "geometric"
     shown_frames = shown_frames_off = 5
     native: ClassVar[Mapping[str, Json]] = {"agent": {"window_rounds": 0, "scratchpad": True}}

@@ -31,6 +31,7 @@ class GameWorld(BrowserBenchmark):
     """The tasks of a catalog folder, each scored as won or not, with its progress beside that."""
 
     name = "gameworld"
+    frame_size = (1280, 720)
     metric = "success_rate"
     actions = 100
     native: ClassVar[Mapping[str, Json]] = {"agent": {"window_rounds": 2}}

@@ -14,6 +14,8 @@ class VisualMemory(Benchmark):
 
     name = "visual-memory"
     metric = "accuracy"
+    ends_early = False
+    frame_size = (504, 392)
     actions = max(entry.actions for entry in GAMES.values())
     solver = "vista_cli.environments.visual_memory.solver.player:Solver"
 

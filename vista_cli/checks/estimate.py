@@ -1,0 +1,86 @@
+"""The price of a run before it starts: a range for each arm, and whether the cap will do."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from vista_cli.checks.cost_model import HIGH, LIKELY, LOW, SECONDS_A_CALL, TOKENS_A_SECOND, Cost, CostModel, Habits
+from vista_cli.config.plan import EpisodeSpec, Plan
+
+CASES = (LOW, LIKELY, HIGH)
+
+
+def estimate_lines(plan: Plan) -> Iterator[str]:
+    totals, priced = [0.0, 0.0, 0.0], False
+    for first in plan.first_episodes:
+        if first.config.model.name is None and first.config.model.price is None:
+            continue  # a script, or an outside client
+        model, specs = CostModel(first), [spec for spec in plan.episodes if spec.arm == first.arm]
+        low, likely, high = (arm_cost(model, specs, habits) for habits in CASES)
+        hours = f"{in_hours(low)} to {in_hours(high)} hours"
+        calls = f"about {likely.calls:,.0f} calls"
+        if model.pricing is None or not high.usd:
+            yield f"Estimate for {first.arm or plan.config.name}: no dollars; {hours}, {calls}."
+        else:
+            dollars = f"{in_dollars(low.usd)} to {in_dollars(high.usd)}, likely {in_dollars(likely.usd)}"
+            yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {hours}, {calls}."
+            totals = [total + case.usd for total, case in zip(totals, (low, likely, high), strict=True)]
+        priced = True
+    if priced:
+        yield from assumptions(plan)
+        yield from cap_warning(plan.config.limits.usd, *totals)
+
+
+def arm_cost(model: CostModel, specs: Sequence[EpisodeSpec], habits: Habits) -> Cost:
+    """Its `seconds` are those of the wall clock, with `jobs` episodes at once."""
+    config, by_task = specs[0].config, {}
+    for spec in (spec for spec in specs if spec.options.repeat == 0):
+        cost = model.cost(model.actions_by_level(spec, habits), habits.output, model.calls_an_action(habits))
+        share = min(1, config.limits.hours * 3600 / cost.seconds) if cost.seconds else 1
+        if config.limits.episode_usd and cost.usd:
+            share = min(share, config.limits.episode_usd / cost.usd)
+        by_task[spec.task.id] = replace(
+            cost, calls=cost.calls * share, usd=cost.usd * share, seconds=cost.seconds * share
+        )
+    costs = [by_task[spec.task.id] for spec in specs]
+    seconds = [cost.seconds for cost in costs]
+    wall = max(max(seconds), sum(seconds) / config.jobs)
+    return Cost(sum(cost.calls for cost in costs), sum(cost.usd for cost in costs), wall)
+
+
+def assumptions(plan: Plan) -> Iterator[str]:
+    def three(name: str, style: str = ",g") -> str:
+        return " / ".join(format(getattr(habits, name), style) for habits in CASES)
+
+    assumed = [f"{three('output')} output tokens a call", f"{three('looks')} other calls for each `play`"]
+    if any(config.agent.plans for config in plan.arms.values()):
+        assumed.append(f"{three('plan')} actions a plan")
+    model = CostModel(plan.episodes[0])
+    known = {bool(model.baselines(spec)) for spec in plan.episodes if spec.options.repeat == 0}
+    if True in known:
+        assumed.append(f"{three('effort')} times the baseline's actions")
+    if False in known:
+        assumed.append("up to the whole action limit")
+    yield f"Assumed (low / likely / high): {'; '.join(assumed)}."
+    yield (
+        f"Also: the whole run from its start, a prompt cache that works, and {SECONDS_A_CALL} s a call plus "
+        f"{TOKENS_A_SECOND} output tokens a second. A model that never finishes a game costs more."
+    )
+
+
+def cap_warning(cap: float | None, low: float, likely: float, high: float) -> Iterator[str]:
+    if cap is None or cap >= high:
+        return
+    chance = "will" if cap < low else "will probably" if cap < likely else "may"
+    yield (
+        f"Warning: the cap of ${cap:,.2f} is below the estimate of {in_dollars(low)} to {in_dollars(high)}, so the run "
+        f"{chance} pause before its end. Raise limits.usd, or see games, limits.levels and limits.episode_usd."
+    )
+
+
+def in_dollars(usd: float) -> str:
+    return f"${usd:,.0f}" if usd >= 20 else f"${usd:,.2f}"
+
+
+def in_hours(cost: Cost) -> str:
+    hours = cost.seconds / 3600
+    return f"{hours:,.0f}" if hours >= 10 else f"{hours:.2g}"
