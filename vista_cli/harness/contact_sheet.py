@@ -26,5 +26,6 @@ def contact_sheet(tiles: Sequence[tuple[str, Image.Image]], largest: int, side: 
         x, y = MARGIN + index % columns * pitch[0], MARGIN + index // columns * pitch[1]
         draw.text((x, y), label, "white", font)
         resampling = Image.Resampling.NEAREST if factor >= 1 else Image.Resampling.BOX
-        sheet.paste(tile.convert("RGB").resize(size, resampling), (x, y + LABEL))
+        rgb = tile if tile.mode == "RGB" else tile.convert("RGB")
+        sheet.paste(rgb.resize(size, resampling, reducing_gap=1), (x, y + LABEL))
     return Frame(sheet)

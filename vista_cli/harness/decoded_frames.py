@@ -5,6 +5,7 @@ import tempfile
 from typing import IO
 
 import numpy as np
+from PIL import Image
 
 from vista_cli.environments.frame import Colours
 from vista_cli.harness.frame_store import FrameStore
@@ -42,6 +43,10 @@ class DecodedFrames:
 
     def crop(self, key: str, box: Box) -> Colours:
         return self[key][box[1] : box[3], box[0] : box[2]]
+
+    def image(self, key: str, box: Box) -> Image.Image:
+        pixels = np.ascontiguousarray(self.crop(key, box))
+        return Image.frombytes("RGB", pixels.shape[::-1], pixels.data, "raw", "BGRX")
 
     def alike(self, one: str, other: str, box: Box) -> bool:
         return one == other or np.array_equal(self.crop(one, box), self.crop(other, box))

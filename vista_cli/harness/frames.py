@@ -8,6 +8,8 @@ from vista_cli.harness.legend import ColourLegend
 from vista_cli.harness.notebook import Notebook
 from vista_cli.harness.screen import Region, enlarge, shown_box, zoom
 
+type Place = tuple[int, int]  # turn and frame
+
 
 class Frames:
     """The episode's frames, read-only, as far as `agent.frames` lets the player reach.
@@ -29,7 +31,7 @@ class Frames:
         """How many shown pixels a side one of the game's own takes. The player's coordinates are shown pixels."""
         return self._store.scale
 
-    def locate(self, turn: int | None = None, frame: int | None = None) -> tuple[int, int]:
+    def locate(self, turn: int | None = None, frame: int | None = None) -> Place:
         """The numbers of the turn and the frame."""
         return self._store.locate(turn, frame)
 

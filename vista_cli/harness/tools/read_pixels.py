@@ -1,5 +1,8 @@
 """`read_pixels`."""
 
+import os
+from collections import ChainMap
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
@@ -7,11 +10,15 @@ from pydantic import Field
 
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.arguments import Mistake, compact
-from vista_cli.harness.frames import Workbench
+from vista_cli.harness.frames import Place, Workbench
 from vista_cli.harness.screen import shown_box
 from vista_cli.harness.tools.inspect import Question, View
+from vista_cli.results.pictures import frame_path
 
 MAX_SAMPLES = 4096
+MAX_THREADS = 8
+
+type Samples = list[list[int]]
 
 
 class SampledView(View):
@@ -32,9 +39,7 @@ def read_pixels(
     if sum(view.rows * view.columns for view in views) > MAX_SAMPLES:
         raise Mistake(f"Rows times columns, over all views, must be at most {MAX_SAMPLES}.")
     places = [frames.locate(view.turn, view.frame) for view in views]
-    samples = [
-        sample(view, frames.store.frame(*place), frames.scale) for view, place in zip(views, places, strict=True)
-    ]
+    samples = sample_all(frames, views, places)
     colours = dict.fromkeys(colour for rows in samples for row in rows for colour in row)
     frames.legend.add(colours)
     known = frames.legend.symbols
@@ -47,10 +52,24 @@ def read_pixels(
     return compact({"legend": legend, "views": answers})
 
 
-def sample(view: SampledView, frame: Frame, scale: int) -> list[list[int]]:
+def sample_all(frames: Workbench, views: list[SampledView], places: list[Place]) -> list[Samples]:
+    """Decoding is nearly all the work, so each frame is decoded once, and several side by side."""
+
+    def in_frame(place: Place) -> dict[int, Samples]:
+        frame = Frame.from_png(frames.store.pictures.read(frame_path(*place)))
+        return {n: sample(view, frame, frames.scale) for n, view in enumerate(views) if places[n] == place}
+
+    with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
+        found = ChainMap(*pool.map(in_frame, dict.fromkeys(places)))
+    return [found[number] for number in range(len(views))]
+
+
+def sample(view: SampledView, frame: Frame, scale: int) -> Samples:
     """From the stored frame: a centre often falls on a cell's darkened edge, whose colour is not the game's."""
     left, top, right, bottom = shown_box(view.region, frame, scale)
     xs = left + (2 * np.arange(view.columns) + 1) * (right - left) // (2 * view.columns)
     ys = top + (2 * np.arange(view.rows) + 1) * (bottom - top) // (2 * view.rows)
-    rows: list[list[int]] = frame.colours[np.ix_(ys // scale, xs // scale)].tolist()
+    rows = []
+    for y in (ys // scale).tolist():  # converting only these rows saves as much again as decoding takes
+        rows.append(Frame(frame.image.crop((0, y, frame.size[0], y + 1))).colours[0, xs // scale].tolist())
     return rows

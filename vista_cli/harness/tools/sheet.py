@@ -8,13 +8,11 @@ from pydantic import Field
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.arguments import Mistake
 from vista_cli.harness.contact_sheet import contact_sheet
-from vista_cli.harness.frames import Workbench
+from vista_cli.harness.frames import Place, Workbench
 from vista_cli.harness.screen import Box, Region, stored_box
 
 PAGE_TILES = 25
 SIDE = 1024
-
-type Place = tuple[int, int]  # turn and frame
 
 
 def sheet(
@@ -39,7 +37,9 @@ def sheet(
     if page > pages:
         raise Mistake(f"There is no such page: the last is {pages}.")
     shown = differing[(page - 1) * PAGE_TILES : page * PAGE_TILES]
-    tiles = [(f"{each}.{index}", frames.store.frame(each, index).image.crop(box)) for each, index in shown]
+    tiles = [
+        (f"{each}.{index}", frames.decoded.image(frames.store.turns[each].frames[index], box)) for each, index in shown
+    ]
     caption = f"Frames {tiles[0][0]} to {tiles[-1][0]}, each labelled turn.frame."
     if len(differing) < len(places):
         caption += " A frame that is left out is the same as the one before it."
