@@ -125,3 +125,9 @@ def test_a_thin_region_is_padded(preset, width, height):
 def test_the_state_agrees_with_over(preset):
     at_the_limit = watching([board()], preset=preset).call("play")
     assert (status_of(at_the_limit)["state"], status_of(at_the_limit)["over"]) == ("over", True)
+
+
+@pytest.mark.parametrize(("actions", "shown"), [(3, ["1.0"]), (5, ["1.0", "3.0", "4.0"]), (6, [])])
+def test_a_short_plan_shows_where_each_action_left_the_game(actions, shown):
+    seat = watching(*([board((x, 0))] for x in (1, 1, 2, 3, 4, 5, 6)))
+    assert key_frames(seat.call("play", actions=[{"repeat": actions}])) == shown

@@ -8,10 +8,13 @@ import numpy as np
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.contact_sheet import contact_sheet
 from vista_cli.harness.frame_store import FrameStore
+from vista_cli.harness.frames import Place
 from vista_cli.harness.screen import evenly_spaced
 
-KEY_FRAMES = 4
-SHEET_SIDE = 384
+KEY_FRAMES = 4  # from animations
+SHORT_PLAN = 5  # actions
+MOST_TILES = 6
+TILE_SIDE = 192
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,13 +64,26 @@ def most_telling(unseen: list[int], passing: dict[int, int], jumps: dict[int, in
     return list(by_picture.values())
 
 
-def key_frames(store: FrameStore, animations: Sequence[Animation]) -> tuple[str, Frame] | None:
-    """One small sheet for a call's turns, with its caption. Each turn's best frame comes before any turn's second."""
+def steps_between(store: FrameStore, turns: Sequence[int]) -> list[Place]:
+    """Where each action of a short plan left the game. Such a plan is a trial, and players ask to see it."""
+    if len(turns) > SHORT_PLAN:
+        return []
+    places = []
+    for turn in turns[:-1]:
+        before, after = (store.turns[each].frames for each in (turn - 1, turn))
+        if after[-1] not in (before[-1], store.turns[-1].frames[-1]):
+            places.append((turn, len(after) - 1))
+    return places
+
+
+def key_frames(store: FrameStore, animations: Sequence[Animation], steps: Sequence[Place]) -> tuple[str, Frame] | None:
+    """One small sheet for a call, with its caption. Each turn's best frame comes before any turn's second."""
     ranked = [(rank, -each.turn, index) for each in animations for rank, index in enumerate(each.key_frames)]
-    places = sorted((-later, index) for _, later, index in sorted(ranked)[:KEY_FRAMES])
+    room = min(KEY_FRAMES, MOST_TILES - len(steps))
+    places = sorted([*steps, *((-later, index) for _, later, index in sorted(ranked)[:room])])
     if not places:
         return None
     tiles = [(f"{turn}.{index}", store.frame(turn, index).image) for turn, index in places]
-    shown_side = max(tiles[0][1].size) * store.scale
+    side = min(TILE_SIDE, max(tiles[0][1].size) * store.scale)
     caption = f"Key frames that you were not shown, labelled turn.frame: {', '.join(label for label, _ in tiles)}."
-    return caption, contact_sheet(tiles, shown_side, SHEET_SIDE)
+    return caption, contact_sheet(tiles, side, side * MOST_TILES)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from vista_cli.data import Json
-from vista_cli.harness.animation import Animation, animation_of, key_frames
+from vista_cli.harness.animation import Animation, animation_of, key_frames, steps_between
 from vista_cli.harness.arguments import compact
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.history import action_text, level_of
@@ -27,6 +27,7 @@ class Sight:
 
     def __init__(self, store: FrameStore, standing: Callable[[], Standing]) -> None:
         self._store, self._settings, self._turns = store, store.settings, store.turns
+        self._shows_unseen = store.settings.animations and store.settings.frames == "on"
         self.standing = standing
 
     def whole(self, role: int) -> tuple[Part, ...]:
@@ -42,10 +43,7 @@ class Sight:
         if len(steps) > 1:
             lines += [self._line(step, animations.get(step.turn)) for step in steps]
         parts: list[Part] = ["\n".join(lines)] if lines else []
-        sheet = key_frames(self._store, list(animations.values()))
-        if sheet and self._settings.observation == "image":
-            caption, picture = sheet
-            parts += [caption, self._store.present(picture)]
+        parts += self._sheet(steps, list(animations.values()))
         if self._waiting(role):
             return (*parts, *self.whole(role))
         status = self._status(role)
@@ -106,9 +104,17 @@ class Sight:
             known["changed"] = status.get("changed")  # the last action's line has it
         return {key: value for key, value in status.items() if key not in known or known[key] != value}
 
+    def _sheet(self, steps: Sequence[Step], animations: Sequence[Animation]) -> list[Part]:
+        if not self._shows_unseen or self._settings.observation == "text":
+            return []
+        sheet = key_frames(self._store, animations, steps_between(self._store, [step.turn for step in steps]))
+        if sheet is None:
+            return []
+        caption, picture = sheet
+        return [caption, self._store.present(picture)]
+
     def _animations(self, steps: Sequence[Step]) -> dict[int, Animation]:
-        settings = self._settings
-        if not settings.animations or settings.frames != "on":
+        if not self._shows_unseen:
             return {}
         found = {}
         for step in steps:
