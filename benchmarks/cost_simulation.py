@@ -1,28 +1,41 @@
-"""A simulation of what `vista` and `lean` cost. It says nothing about score.
+"""A simulation of what `vista` and `lean` cost, and of how soon the live projection knows. It says nothing about score.
 
-uv run python benchmarks/cost_simulation.py ENVIRONMENT_FILES TRACES
+uv run python benchmarks/cost_simulation.py ENVIRONMENT_FILES TRACES PRESET [OUTPUT_TOKENS...]
 
 A scripted player follows winning traces through the real Anthropic provider code, against the loopback server, which
-bills by the documented token and cache rules at Claude Opus 5's prices. The variations use every fourth game.
+bills by the documented token and cache rules at Claude Opus 5's prices.
 """
 
+import heapq
 import json
 import os
 import sys
 import tempfile
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 from tests.support.commands import run, scores
 from tests.support.fake_api import KEY, FakeApi
 from tests.support.players import asked_for_checkpoint
 from tests.support.protocols import Answer
+from vista_cli.checks.projection import Projection
+from vista_cli.config.load import load_config
+from vista_cli.config.plan import make_plan
+from vista_cli.results.events import Reply, Summary, Totals
+from vista_cli.results.log import read_events
+from vista_cli.results.tally import Tally
+from vista_cli.runner.supervisor import progress_of
 
 NOTE = "note " * 320  # 400 tokens, for each of the two notes
+JOBS = 5
+# Actions for each `play`, and other calls for each `play`. Those of `lean` are from its model-played sample.
+HABITS = {"vista": (1, 0), "lean": (7.1, 0.21)}
+SCALES = {"vista": 8, "lean": 4}
 
 
-def follower(trace, scale, output, inspections, plan):
-    """Plays `plan` actions a call on average, and makes `inspections` calls of two views for each play."""
+def follower(trace, preset, output):
+    (plan, looks_a_play), scale = HABITS[preset], SCALES[preset]
     plays = looks = 0
 
     def answer(tool, arguments):
@@ -33,59 +46,75 @@ def follower(trace, scale, output, inspections, plan):
         turn = view.status["turn"]
         if asked_for_checkpoint(view):
             return answer("save_checkpoint", {"working": NOTE, "guide": NOTE})
-        if looks < int(plays * inspections):
+        if looks < int(plays * looks_a_play):
             looks += 1
-            return answer(
-                "inspect", {"views": [{"turn": turn, "region": {"x": 0, "y": 0, "width": 99, "height": 99}}] * 2}
-            )
+            region = {"x": 0, "y": 0, "width": 99, "height": 99}
+            return answer("inspect", {"views": [{"turn": turn, "region": region}] * 2})
         plays += 1
-        length = min(8, max(1, round(plays * plan) - turn))
+        length = min(32, max(1, round(plays * plan) - turn))
         actions = [a | {k: a[k] * scale for k in "xy" if k in a} for a in trace[turn : turn + length]]
         return answer("play", {"actions": actions} if plan > 1 else actions[0])
 
     return player
 
 
-def simulate(assets, traces, preset, output=1000, inspections=0, plan=3.9, context=None):
+def play_all(config, traces, preset, output):
+    """Each game by itself, into `results/<game>`."""
     total = Counter()
-    agent = {"preset": preset} | ({"context_tokens": context} if context else {})
     for path in traces:
-        trace = json.loads(path.read_bytes())["actions"]
-        player = follower(trace, *((4, output, inspections, plan) if preset == "lean" else (8, output, inspections, 1)))
-        with tempfile.TemporaryDirectory() as scratch, FakeApi(player, keeps_requests=False) as api:
-            os.chdir(scratch)
-            model = api.model("anthropic")
-            run(
-                benchmark="arc-agi-3",
-                assets=str(assets),
-                games=path.stem,
-                model=model,
-                agent=agent,
-                limits={"usd": None},
-            )
-            entry = scores()
-            os.chdir(assets)
+        game = path.stem.partition("-")[0]
+        with FakeApi(follower(json.loads(path.read_bytes())["actions"], preset, output), keeps_requests=False) as api:
+            run(game, **config | {"games": game, "model": api.model("anthropic")})
+        entry = scores(f"results/{game}")
         assert entry["ends"] == {"won": 1} and not api.refusals
         total.update(entry["tokens"] | {key: entry[key] for key in ("usd", "model_calls", "actions")})
         total["plays"] += entry["tools"]["play"]
     return total
 
 
-def report(label, total):
-    print(
-        f"{label:34} {total['input'] / 1e6:7.1f}M input, {total['cache_read'] / total['input']:.1%} cached, "
-        f"{total['model_calls']:6,} calls, {total['actions'] / total['plays']:.2f} a play, ${total['usd']:,.0f}",
-        flush=True,
-    )
+def projections(config, usd, shares):
+    """What the display would say once each share of the dollars is spent, with the games played `JOBS` at once."""
+    plan = make_plan(load_config(config), Path("unused"))
+    progress = {spec.name: progress_of(spec, "pending", Totals(), None) for spec in plan.episodes}
+    projection, waiting, shares = Projection(plan), list(enumerate(plan.episodes)), list(shares)
+    running, spent = [], 0
+
+    def begin(time):
+        number, spec = waiting.pop(0)
+        heapq.heappush(running, (time, number, spec, read_events(Path("results", spec.name, spec.name)), Tally()))
+
+    for _ in range(JOBS):
+        begin(0)
+    while shares:
+        time, number, spec, events, tally = heapq.heappop(running)
+        for event in events:  # up to the next reply; each takes as long as any other
+            tally.apply(event)
+            if isinstance(event, Reply | Summary):
+                break
+        levels = (tally.turns[-1].levels_completed, tally.turns[-1].levels)
+        progress[spec.name] = progress_of(spec, getattr(event, "end", "running"), tally.totals, levels)
+        if isinstance(event, Reply):
+            spent += event.usd
+            heapq.heappush(running, (time + 1, number, spec, events, tally))
+        elif waiting:
+            begin(time)
+        if spent >= shares[0] * usd:
+            yield shares.pop(0), projection.usd(progress)
 
 
 if __name__ == "__main__":
     os.environ["TEST_KEY"] = KEY
-    assets, traces = Path(sys.argv[1]).resolve(), sorted(Path(sys.argv[2]).resolve().glob("*.json"))
-    for preset in ("lean", "vista"):
-        report(f"all games, {preset}", simulate(assets, traces, preset))
-    for change in ({}, {"output": 300}, {"output": 3000}, {"inspections": 1}):
-        for preset in ("lean", "vista"):
-            report(f"{preset} {change or ''}", simulate(assets, traces[::4], preset, **change))
-    for change in ({"plan": 2}, {"plan": 8}, *({"context": k * 1000} for k in (15, 25, 35, 50, 70, 200))):
-        report(f"lean {change}", simulate(assets, traces[::4], "lean", **change))
+    traces, preset = sorted(Path(sys.argv[2]).resolve().glob("*.json")), sys.argv[3]
+    config = {"benchmark": "arc-agi-3", "assets": str(Path(sys.argv[1]).resolve()), "model": {"provider": "anthropic"}}
+    config |= {"agent": {"preset": preset}, "limits": {"usd": None}}
+    for output in map(int, sys.argv[4:] or (300, 1000, 3000)):
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+            total = play_all(config, traces, preset, output)
+            found = projections(config, total["usd"], (0.02, 0.1, 0.25, 0.5))
+            errors = ", ".join(f"{usd / total['usd'] - 1:+.0%} at {share:.0%}" for share, usd in found)
+        print(
+            f"{preset}, {output:,} output tokens: ${total['usd']:,.0f}, {total['input'] / 1e6:,.1f}M input, "
+            f"{total['cache_read'] / total['input']:.1%} cached, {total['model_calls']:,} calls, "
+            f"{total['actions'] / total['plays']:.2f} actions a play; projection {errors}",
+            flush=True,
+        )
