@@ -38,18 +38,24 @@ for line in sys.stdin:
 """
 
 
+def cannot_run(lack):
+    """In CI, a test that skipped would pass for one that ran."""
+    stop = pytest.fail if os.environ.get("CI") else pytest.skip
+    stop(f"this is tested only inside a network namespace, which needs {lack}")
+
+
 @contextmanager
 def loopback_only():
     """Move this thread, and the threads and processes that it starts, into a network namespace of its own."""
     if not hasattr(os, "unshare"):
-        pytest.skip("Ray is tested only inside a network namespace, which needs Linux")
+        cannot_run("Linux")
     import fcntl
 
     with open("/proc/thread-self/ns/net", "rb") as outer:
         try:
             os.unshare(os.CLONE_NEWNET)
         except OSError as error:
-            pytest.skip(f"Ray is tested only inside a network namespace, which needs root ({error.strerror})")
+            cannot_run(f"root ({error.strerror})")
         try:
             with socket.socket() as handle:
                 fcntl.ioctl(handle, SIOCSIFFLAGS, struct.pack("16sH22x", b"lo", IFF_UP))
