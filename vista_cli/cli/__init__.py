@@ -1,12 +1,13 @@
 """The `vista` command. Each module here parses, calls and prints, and imports its work only when it runs."""
 
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
 from vista_cli import __version__
-from vista_cli.cli import check, compare, export, fetch, mcp, prompt, run, schema, score, submit, view
+from vista_cli.cli import check, compare, export, fetch, listing, mcp, prompt, run, schema, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
 from vista_cli.terminal import forgiving, tell
@@ -18,20 +19,24 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (
-    run.run,
-    score.score,
-    compare.compare,
-    view.view,
-    export.export,
-    check.check,
-    prompt.prompt,
-    fetch.fetch,
-    submit.submit,
-    mcp.mcp,
-    schema.schema,
-):
-    app.command()(command)
+# Each command, with the examples that its help ends on.
+COMMANDS: dict[str, tuple[Callable[..., None], list[str]]] = {
+    "run": (run.run, ["my.yaml", "arc-agi-3-opus --set games=ls20 --set limits.usd=20"]),
+    "score": (score.score, ["results/demo", "results/full --games ls20,ft09 --format latex"]),
+    "compare": (compare.compare, ["results/idea/off results/idea/on", "results/full results/pilot --shared"]),
+    "view": (view.view, ["results", "results/demo --export report"]),
+    "export": (export.export, ["results/demo/maze --gif maze.gif --turns 10:20"]),
+    "check": (check.check, ["--config my.yaml --live"]),
+    "prompt": (prompt.prompt, ["--config my.yaml"]),
+    "list": (listing.listing, ["configs", "presets", "games arc-agi-3"]),
+    "fetch": (fetch.fetch, ["arc-agi-3"]),
+    "submit": (submit.submit, ["results/arc-agi-3-opus"]),
+    "mcp": (mcp.mcp, ["--config my.yaml --episode ls20"]),
+    "schema": (schema.schema, ["> vista.schema.json"]),
+}
+for name, (command, examples) in COMMANDS.items():
+    lines = [f"  vista {name} {example}" for example in examples]
+    app.command(name, epilog="\n".join(["\b", "Example:", *lines]))(command)  # \b keeps the lines apart
 
 
 def show_version(asked: bool) -> None:

@@ -25,6 +25,7 @@ class Format(StrEnum):
     json = "json"
     markdown = "markdown"
     csv = "csv"
+    latex = "latex"
 
 
 ConfigOption = Annotated[

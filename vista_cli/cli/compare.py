@@ -14,13 +14,16 @@ def compare(
         float | None,
         typer.Option(callback=finite, help="Fail unless the interval's lower end is this or more. It can be negative."),
     ] = None,
+    shared: Annotated[
+        bool, typer.Option("--shared", help="Compare the games that both have, as for a pilot against a full run.")
+    ] = False,
 ) -> None:
     """The paired difference, B minus A, with a 95% interval."""
     from vista_cli.report import compare as comparing
     from vista_cli.report.formats import format_comparison
     from vista_cli.report.run_result import read_one_run
 
-    comparison = comparing.compare(read_one_run(a), read_one_run(b))
+    comparison = comparing.compare(read_one_run(a), read_one_run(b), shared)
     print(format_comparison(comparison, format), end="")
     interval, failures = comparison["score"]["interval"], []
     if min_gain is not None:
@@ -29,5 +32,6 @@ def compare(
         elif interval is None:
             failures.append("there is no interval to hold against --min-gain: too few games, or no score.")
         elif interval[0] < min_gain:
-            failures.append(f"the interval's lower end is {interval[0]:+.4f}, below --min-gain {min_gain:g}.")
+            end = f"{interval[0]:+.4f} in {comparison['metric']}"
+            failures.append(f"the interval's lower end is {end}, below --min-gain {min_gain:g}.")
     finish(failures, comparison["complete"])

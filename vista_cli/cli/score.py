@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from vista_cli.cli.common import Format, FormatOption, finish, finite
+from vista_cli.errors import UserError
 
 
 def score(
@@ -15,6 +16,9 @@ def score(
     verify: Annotated[
         bool, typer.Option("--verify", help="Recompute from the whole logs, and check every frame.")
     ] = False,
+    games: Annotated[
+        list[str] | None, typer.Option(metavar="ID,ID", help="Score only these games or tasks. Can be repeated.")
+    ] = None,
 ) -> None:
     """Score every run under the paths, from the logs alone."""
     from vista_cli.report.formats import format_scores
@@ -22,9 +26,9 @@ def score(
     from vista_cli.report.run_result import read_runs
     from vista_cli.report.scores import score_runs
 
-    runs, problems = read_runs(paths, verify)
+    runs, problems = read_runs(paths, verify, split(games) if games else None)
     scores = score_runs(runs, problems)
-    print(format_scores(scores, format), end="")
+    print(format_scores(scores, runs, format), end="")
     failures = list(problems) if verify or minimum is not None else []
     if verify:
         failures += [f"{e.folder}: {e.cause}" for run in runs for e in run.episodes if e.damaged]
@@ -32,5 +36,12 @@ def score(
         if run["score"] is None:
             failures.append(f"{label(run)} {'has no score' if run['complete'] else 'is incomplete'}.")
         elif run["score"] < minimum:
-            failures.append(f"{label(run)} scores {run['score']:.4f}, below --min {minimum:g}.")
+            failures.append(f"{label(run)} scores {run['score']:.4f} in {run['metric']}, below --min {minimum:g}.")
     finish(failures, complete=not problems and all(run.complete for run in runs))
+
+
+def split(games: list[str]) -> list[str]:
+    names = [name.strip() for given in games for name in given.split(",") if name.strip()]
+    if not names:
+        raise UserError("--games: name at least one, as in --games ls20,ft09.")
+    return names

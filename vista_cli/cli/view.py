@@ -43,9 +43,9 @@ def show(root: Path, port: int, browse: bool) -> None:
     from vista_cli.loopback import address_of, listen
     from vista_cli.viewer.server import LiveSite, serve
 
-    site = LiveSite(root)
     with listen(port) as listener:
-        print(address_of(listener, f"{site.secret}/"), flush=True)
+        site = LiveSite(root, listener.getsockname()[1])
+        print(address_of(listener, f"{site.address.secret}/"), flush=True)
         tell(f"Showing {root}. Press Ctrl-C to stop.")
         if browse:  # in a thread, because a text browser returns only when it is closed
             threading.Thread(target=webbrowser.open, args=(address_of(listener, site.ticket),), daemon=True).start()

@@ -8,26 +8,42 @@ from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
 from vista_cli.report.caveats import cautions, scope
 from vista_cli.report.episode_result import EpisodeResult
+from vista_cli.report.lists import listed
+from vista_cli.report.parting import parting
+from vista_cli.report.rubric import without_baselines
 from vista_cli.report.run_result import RunResult
+from vista_cli.report.scores import run_entry
 from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
+from vista_cli.terminal import count
 
 IRRELEVANT = ("name", "games", "jobs", "executor", "assets", "limits.usd")
 TIE = 1e-9
 
 
-def check_comparable(a: RunResult, b: RunResult) -> None:
+def check_comparable(a: RunResult, b: RunResult, shared: bool) -> None:
     ours, theirs = ({task.id: task.version for task in run.record.tasks} for run in (a, b))
+    unshared = sorted(ours.keys() ^ theirs.keys())
     reasons = []
     if a.record.benchmark != b.record.benchmark:
         reasons.append(f"they are of different benchmarks, {a.record.benchmark} and {b.record.benchmark}")
-    elif unshared := sorted(ours.keys() ^ theirs.keys()):
-        reasons.append(f"their games differ: only one of them has {', '.join(unshared[:8])}")
-    elif changed := [task for task in ours if ours[task] != theirs[task]]:
-        reasons.append(f"they played different versions of {', '.join(changed[:8])}")
+    elif not ours.keys() & theirs.keys():
+        reasons.append("they have no game in common")
+    elif unshared and not shared:
+        reasons.append(f"their games differ: only one of them has {listed(unshared)} (--shared compares the rest)")
+    elif changed := [task for task in ours if task in theirs and ours[task] != theirs[task]]:
+        reasons.append(f"they played different versions of {listed(changed)}")
     if a.record.versions["protocol"] != b.record.versions["protocol"]:
         reasons.append("they used different versions of the benchmark's protocol")
     if reasons:
         raise UserError(f"{a.label} and {b.label} are not comparable: {'; '.join(reasons)}.")
+
+
+def on_equal_terms(a: RunResult, b: RunResult) -> tuple[RunResult, RunResult, list[str]]:
+    """Both on the tasks that they share and with one metric, and the tasks that this leaves out."""
+    ours, theirs = ({task.id for task in run.record.tasks} for run in (a, b))
+    a, b = a.only(theirs), b.only(ours)
+    unscored = without_baselines([*a.episodes, *b.episodes])
+    return a.as_scored(unscored), b.as_scored(unscored), sorted(ours ^ theirs)
 
 
 def finished_pairs(a: RunResult, b: RunResult) -> tuple[RunResult, RunResult]:
@@ -50,23 +66,68 @@ def difference(a: RunResult, b: RunResult, value: Callable[[list[EpisodeResult]]
     return {"a": first, "b": second, "difference": second - first, "interval": interval(theirs, mean, minus=ours)}
 
 
-def compare(a: RunResult, b: RunResult) -> Json:
-    """B minus A. Actions and dollars are means for an episode."""
-    check_comparable(a, b)
-    complete, mean = a.complete and b.complete, a.benchmark.mean
-    planned = max(len(a.episodes), len(b.episodes))
-    notes = list(dict.fromkeys([*scope(a), *scope(b)]))
-    notes += [f"{run.label}: {caution}" for run in (a, b) for caution in cautions(run)]
-    a, b = finished_pairs(a, b)
+def cost_difference(a: RunResult, b: RunResult, bases: dict[str, str]) -> Json:
+    """Dollars that are not known are not zero."""
+    found = difference(a, b, lambda repeats: fmean(e.totals.usd for e in repeats), "arithmetic")
+    for side, basis in bases.items():
+        if basis == "unknown":
+            found |= dict.fromkeys((side, "difference", "interval"))
+    return found
+
+
+def partings(a: RunResult, b: RunResult) -> list[Json]:
+    """For each episode that both have begun, where they parted. The widest gap in score comes first."""
+    theirs = {(episode.task.id, episode.repeat): episode for episode in b.episodes}
+    found = []
+    for first in a.episodes:
+        second = theirs.get((first.task.id, first.repeat))
+        if second is None or first.damaged or second.damaged:
+            continue
+        about = {"game": first.task.game, "task": first.task.id, "repeat": first.repeat}
+        gap = (second.outcome.score or 0) - (first.outcome.score or 0)
+        found.append(about | {"difference": gap} | parting(first, second))
+    return sorted(found, key=lambda each: (-abs(each["difference"]), each["turn"] is None))
+
+
+def game_rows(a: RunResult, b: RunResult, parted: list[Json]) -> dict[str, Json]:
+    """Each game's scores, and the parting that goes furthest to explain their difference."""
     before, after = a.by_game(a.task_score) or {}, b.by_game(b.task_score) or {}
-    games = {
-        game: (aggregate([before[game]], mean), aggregate([after[game]], mean)) for game in before if game in after
-    }
-    paired = a.games
+    candidates: dict[str, list[Json]] = {}
+    for each in parted:
+        candidates.setdefault(each["game"], []).append(each)
+    rows = {}
+    for game in (game for game in before if game in after):
+        first, second = (aggregate([scores[game]], a.benchmark.mean) for scores in (before, after))
+        pairs = candidates.get(game, [])
+        alike = [each for each in pairs if each["difference"] * (second - first) > 0]
+        rows[game] = {"a": first, "b": second, "parting": next(iter(alike or pairs), None)}
+    return rows
+
+
+def notes_on(a: RunResult, b: RunResult) -> list[str]:
+    """What holds for both is said once, and the rest with its run's name."""
+    ours, theirs = ([*scope(run), *cautions(run)] for run in (a, b))
+    notes = [note for note in ours if note in theirs]
+    notes += [f"{a.label}: {note}" for note in ours if note not in theirs]
+    return notes + [f"{b.label}: {note}" for note in theirs if note not in ours]
+
+
+def compare(a: RunResult, b: RunResult, shared: bool = False) -> Json:
+    """B minus A, for runs as `read_run` gives them. Actions and dollars are means for an episode."""
+    check_comparable(a, b, shared)
+    a, b, left_out = on_equal_terms(a, b)
+    complete = a.complete and b.complete
+    planned = max(len(a.episodes), len(b.episodes))
+    bases = {"a": run_entry(a)["usd_basis"], "b": run_entry(b)["usd_basis"]}
+    notes = notes_on(a, b)
+    a, b = finished_pairs(a, b)
     if not complete:
-        notes.append(f"Incomplete: this covers the {len(a.episodes)} of {planned} episodes that both have finished.")
-    if paired < MIN_GAMES:
-        notes.append(f"Too few games for an interval: {paired}, where {MIN_GAMES} are needed.")
+        episodes = count(planned, "episode")
+        notes.append(f"Incomplete: this covers the {len(a.episodes)} of {episodes} that both have finished.")
+    if a.games < MIN_GAMES:
+        notes.append(f"Too few games for an interval, which needs {MIN_GAMES}.")
+    parted = partings(a, b)
+    games = game_rows(a, b, parted)
     keys = differing_keys(a.record.config, b.record.config) | differing_keys(a.record.own_files, b.record.own_files)
     return {
         "a": a.label,
@@ -74,14 +135,17 @@ def compare(a: RunResult, b: RunResult) -> Json:
         "benchmark": a.record.benchmark,
         "metric": a.benchmark.metric,
         "complete": complete,
-        "games": paired,
-        "score": difference(a, b, a.task_score, mean),
+        "games": a.games,
+        "left_out": left_out,
+        "score": difference(a, b, a.task_score, a.benchmark.mean),
         "actions": difference(a, b, lambda repeats: fmean(e.totals.actions for e in repeats), "arithmetic"),
-        "usd": difference(a, b, lambda repeats: fmean(e.totals.usd for e in repeats), "arithmetic"),
-        "won": [game for game, (first, second) in games.items() if second - first > TIE],
-        "lost": [game for game, (first, second) in games.items() if first - second > TIE],
-        "tied": [game for game, (first, second) in games.items() if abs(second - first) <= TIE],
-        "by_game": {game: {"a": first, "b": second} for game, (first, second) in games.items()},
+        "usd": cost_difference(a, b, bases),
+        "usd_basis": bases,
+        "won": [game for game, row in games.items() if row["b"] - row["a"] > TIE],
+        "lost": [game for game, row in games.items() if row["a"] - row["b"] > TIE],
+        "tied": [game for game, row in games.items() if abs(row["b"] - row["a"]) <= TIE],
+        "by_game": games,
+        "partings": parted,
         "config": {key: {"a": pair[0], "b": pair[1]} for key, pair in keys.items() if key not in IRRELEVANT},
         "notes": notes,
     }

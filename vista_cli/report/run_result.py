@@ -2,15 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vista_cli.config.stored import shown_config
-from vista_cli.environments.base import Benchmark
+from vista_cli.environments.base import Benchmark, select
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
+from vista_cli.report import rubric
 from vista_cli.report.episode_result import EpisodeResult, read_episode
+from vista_cli.report.lists import listed
+from vista_cli.report.recording_notes import recording_notes
+from vista_cli.report.statistics import aggregate
 from vista_cli.results.events import Start
 from vista_cli.results.layout import RECORD, REDONE, broken_link, episode_name, walk
 from vista_cli.results.log import LOG, DamagedLog, read_start
@@ -65,18 +69,73 @@ class RunResult:
     def task_score(self, repeats: list[EpisodeResult]) -> float | None:
         return self.benchmark.task_score(repeats[0].task, [episode.outcome for episode in repeats])
 
+    def score_so_far(self) -> float | None:
+        games = self.by_game(self.task_score)
+        return aggregate(list(games.values()), self.benchmark.mean) if games else None
 
-def read_runs(paths: Iterable[Path], verify: bool = False) -> tuple[list[RunResult], list[str]]:
-    """The runs under the paths, and a message for each that could not be read."""
+    def only(self, tasks: Collection[str]) -> "RunResult":
+        """As if it had planned only these tasks, with a note that it planned more."""
+        kept = [task for task in self.record.tasks if task.id in tasks]
+        planned = len(self.record.tasks)
+        if len(kept) == planned:
+            return self
+        dropped = [task.id for task in self.record.tasks if task.id not in tasks]
+        note = f"Chosen after the run: {len(kept)} of the {planned} tasks that it planned, without {listed(dropped)}."
+        return replace(
+            self,
+            record=replace(self.record, tasks=kept, left_out=0),
+            benchmark=rubric.noted(self.benchmark, note),
+            episodes=[episode for episode in self.episodes if episode.task.id in tasks],
+        )
+
+    def as_scored(self, unscored: Sequence[str] | None = None) -> "RunResult":
+        """With the share of levels completed as its metric, if any task has no score: its own, or `unscored`."""
+        if unscored is None:
+            unscored = rubric.without_baselines(self.episodes)
+        benchmark = rubric.noted(self.benchmark, *recording_notes(self.record, self.episodes))
+        if not unscored:
+            return replace(self, benchmark=benchmark)
+        episodes = [rubric.with_level_share(episode, benchmark.metric) for episode in self.episodes]
+        return replace(self, benchmark=rubric.by_levels(benchmark, unscored), episodes=episodes)
+
+
+def read_runs(
+    paths: Iterable[Path], verify: bool = False, games: Sequence[str] | None = None
+) -> tuple[list[RunResult], list[str]]:
+    """The runs under the paths as they are scored, and a message for each that could not be read."""
     runs, problems = [], []
     for folder in find_folders(paths):
         try:
-            runs.append(read_run(folder, verify))
+            runs.append(with_games(read_run(folder, verify), games).as_scored())
         except (UserError, OSError) as error:
             problems.append(str(error))
     if not runs:
         raise UserError("\n".join(problems))
     return runs, problems
+
+
+def with_games(run: RunResult, games: Sequence[str] | None) -> RunResult:
+    """A run that lacks one of the games is refused: its score would be over another set."""
+    try:
+        return run.only(set(select({task.id: [task.game] for task in run.record.tasks}, games)))
+    except UserError as error:
+        raise UserError(f"{run.folder}: --{error}") from None
+
+
+def in_config_order(runs: Sequence[RunResult]) -> list[RunResult]:
+    """The arms of each run in the order of its config. Those that no record lists follow, by name."""
+    families: dict[Path, list[RunResult]] = {}
+    for run in runs:
+        families.setdefault(run.folder.parent if run.record.arm else run.folder, []).append(run)
+    ordered = []
+    for family in families.values():
+        # A finished arm keeps its record when more are added, so the longest list is the latest.
+        waiting = list(family)
+        for arm in max((run.record.arms for run in family), key=len):
+            ordered += [run for run in waiting if run.record.arm == arm]
+            waiting = [run for run in waiting if run.record.arm != arm]
+        ordered += waiting
+    return ordered
 
 
 def find_folders(paths: Iterable[Path], follow_links: bool = True) -> list[Path]:
@@ -135,5 +194,5 @@ def require_start(episode: Path) -> Start:
 def read_one_run(path: Path) -> RunResult:
     folders = [path] if (path / RECORD).is_file() else find_folders([path])
     if len(folders) > 1:
-        raise UserError(f"{path} holds several runs or arms. Name one: {', '.join(map(str, folders[:8]))}.")
+        raise UserError(f"{path} holds several runs or arms. Name one: {listed(folders)}.")
     return read_run(folders[0])

@@ -20,12 +20,22 @@ ADDRESS = "the server's address"  # in a record's `mixed`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Recorded:
+    """What an ARC recording says about the play that it holds, where it says so."""
+
+    game_id: str | None = None  # with the version
+    levels_completed: int | None = None
+    left_out: int = 0  # the actions of later plays
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class RunRecord:
     """What a run, or one arm of it, plans. Scores count every episode planned here, played or not."""
 
     format: int = FORMAT
     name: str
     arm: str | None
+    arms: list[str] = field(default_factory=list)  # all of the run's, in the config's order; not in early records
     benchmark: str
     config: Json
     versions: dict[str, str]
@@ -38,6 +48,7 @@ class RunRecord:
     tasks: list[Task]
     inputs: dict[str, dict[str, str]]  # by task, digests of the user's files that its score depends on
     wording: dict[str, dict[str, str]] = field(default_factory=dict)  # by task, of the prompts and the tools
+    recordings: dict[str, Recorded] = field(default_factory=dict)  # by task, where its trace is an ARC recording
 
     @property
     def own_files(self) -> dict[str, str]:

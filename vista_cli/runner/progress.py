@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from vista_cli.environments.base import Outcome
+
 
 @dataclass(slots=True, kw_only=True)
 class Progress:
@@ -18,5 +20,7 @@ class Progress:
     cached_tokens: int = 0
     output_tokens: int = 0
     usd: float = 0
+    outcome: Outcome | None = None  # so far; only from an episode that this command has played
+    calling_since: float | None = None  # by the wall clock, which other machines share, while a call is in flight
     answers: int = 0  # usable replies since the command began
     unanswered: bool = False  # it has given up on the model's server

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from vista_cli.agent.episode import Episode
+from vista_cli.config.arc_recordings import Recording
 from vista_cli.config.fit import changed_inputs
 from vista_cli.config.load import resolve
 from vista_cli.config.plan import EpisodeSpec, Plan, make_plan
@@ -12,6 +13,7 @@ from vista_cli.data import Json, flatten
 from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
 from vista_cli.harness.arguments import compact
+from vista_cli.report.lists import listed
 from vista_cli.results.record import ADDRESS, BY_TASK, RunRecord
 
 
@@ -21,6 +23,7 @@ def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRec
     return RunRecord(
         name=config.name,
         arm=arm,
+        arms=[name for name in plan.arms if name],
         benchmark=config.benchmark,
         config=config.as_json(),
         versions=versions,
@@ -32,6 +35,7 @@ def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRec
         tasks=[spec.task for spec in specs],
         inputs={spec.task.id: spec.inputs for spec in specs},
         wording={spec.task.id: wording_of(spec) for spec in specs},
+        recordings={spec.task.id: spec.trace.about for spec in specs if isinstance(spec.trace, Recording)},
     )
 
 
@@ -72,7 +76,7 @@ def refused_changes(old: RunRecord, new: RunRecord) -> list[str]:
         changes.append(f"repeats ({old.repeats} -> {new.repeats}; it can only grow)")
     tasks = {task.id: task for task in new.tasks}
     if dropped := [task.id for task in old.tasks if task.id not in tasks]:
-        changes.append(f"games (without {', '.join(dropped[:8])}; games can only be added)")
+        changes.append(f"games (without {listed(dropped)}; games can only be added)")
     for task in old.tasks:
         if task.id in tasks and task.version != tasks[task.id].version:
             changes.append(f"the game version of {task.id}")

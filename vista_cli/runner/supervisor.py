@@ -2,8 +2,12 @@
 
 import math
 import shutil
+import time
+from contextlib import suppress
 
 from vista_cli.config.plan import EpisodeSpec
+from vista_cli.environments.base import Outcome
+from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import Halt
 from vista_cli.results.events import Event, Failure, Reply, Step, Totals
 from vista_cli.results.log import EventLog
@@ -40,31 +44,53 @@ class RunSupervisor:
         self._spec, self._control = spec, control
         self._tally = Tally()
         self._answers = 0
+        self._note = ""
+        self._outcome: Outcome | None = None
+        self._calling_since: float | None = None
         self._report("running")
 
     def follow(self, log: EventLog, tally: Tally) -> None:
         """Begin after the log's past has been read, whose cost the control already holds."""
         self._tally = tally
         log.follow(self._apply)
+        self._score()
         self._report("running")
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Reply | Failure):
             self._control.charge(self._spec.name, event.usd, answered=isinstance(event, Reply))
+        if isinstance(event, Reply | Failure | Step):
+            self._calling_since = None
+        if isinstance(event, Step) and self._may_have_scored(event):
+            self._score()
         if isinstance(event, Reply) and event.stop == "done":
             self._answers += 1
         if isinstance(event, Step | Reply):
             self._report("running")
 
+    def _may_have_scored(self, step: Step) -> bool:
+        """Scoring reads every turn, which is too slow to do after each."""
+        before = self._tally.turns[step.turn - 1] if step.turn else None
+        return before is None or (before.levels_completed, before.measures) != (step.levels_completed, step.measures)
+
+    def _score(self) -> None:
+        if self._tally.turns:
+            with suppress(Exception):  # a plug-in's fault is reported when the episode is scored for its log
+                self._outcome = get_benchmark(self._spec.config.benchmark).outcome(self._spec.task, self._tally.turns)
+
     def _report(self, state: str, note: str = "", unanswered: bool = False) -> None:
+        self._note = note
         turns = self._tally.turns
         levels = (turns[-1].levels_completed, turns[-1].levels) if turns else None
         progress = progress_of(self._spec, state, self._tally.totals, levels, note)
         progress.answers, progress.unanswered = self._answers, unanswered
+        progress.outcome, progress.calling_since = self._outcome, self._calling_since
         self._control.report(progress)
 
     def ended(self, end: str, cause: str = "", unanswered: bool = False) -> None:
         self._control.charge(self._spec.name, self._tally.unanswered)  # of a call whose end could not be logged
+        self._calling_since = None
+        self._score()
         self._report(end, cause, unanswered)
 
     @property
@@ -81,6 +107,8 @@ class RunSupervisor:
         if reserve and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
             raise Halt("paused", "the disk is too full to be sure of saving a paid reply", whole_run=True)
         await self._control.admit(self._spec.name, reserve)
+        self._calling_since = time.time()
+        self._report("running", self._note)
 
     async def wait(self, seconds: float, why: str) -> None:
         self._report("running", why)

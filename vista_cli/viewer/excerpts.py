@@ -18,13 +18,13 @@ EXCERPT_BYTES = 4 << 20
 SHOWN: dict[type, set[str]] = {
     events.Start: {"instructions", "tools", "versions", "date"},
     events.Step: {"turn", "role", "call", "action", "asked", "refusal", "state"}
-    | {"levels", "levels_completed", "attempt_end", "measures"},
+    | {"levels", "levels_completed", "available", "attempt_end", "ends_context", "measures"},
     events.Note: {"role", "name", "content"},
     events.Context: {"role", "reason", "parts"},
     events.Say: {"role", "reason", "parts"},
     events.Reply: {"role", "stop", "text", "thinking", "calls", "usage", "usd"},
     events.Failure: {"role", "kind", "cause", "usd"},
-    events.Result: {"role", "call", "parts", "error"},
+    events.Result: {"role", "call", "parts", "error", "failed", "withheld"},
     events.Stop: {"end", "cause"},
     events.Summary: {"end"},
 }

@@ -11,7 +11,8 @@ from vista_cli.errors import UserError
 from vista_cli.files import digest
 from vista_cli.report.compare import compare
 from vista_cli.report.episode_result import EpisodeResult
-from vista_cli.report.run_result import RunResult, find_folders, read_run
+from vista_cli.report.readers import for_readers
+from vista_cli.report.run_result import RunResult, find_folders, in_config_order, read_run
 from vista_cli.report.scores import score_runs
 from vista_cli.report.statistics import aggregate
 from vista_cli.results.confined import OUTSIDE, confined
@@ -27,16 +28,32 @@ class Overview:
         self._root = root
         self.folders: dict[str, Path] = {}  # of the episodes that may be opened, by key
         runs, problems = self._read()
-        scores = score_runs(runs)
-        for run, entry in zip(runs, scores["runs"], strict=True):
-            entry |= {"label": run.label, "path": self._name(run.folder), "by_game": by_game(run)}
+        self.runs = {self._key(run.folder): run for run in runs}
+        scored = [run.as_scored() for run in runs]
+        scores = for_readers(score_runs(scored), scored)
+        for run, entry in zip(scored, scores["runs"], strict=True):
+            entry |= {"label": run.label, "path": self._name(run.folder), "key": self._key(run.folder)}
+            entry["by_game"] = by_game(run)
             for episode, row in zip(run.episodes, entry["episodes"], strict=True):
                 row |= self._address(episode)
         self.data: Json = scores | {
             "title": root.name,
-            "comparisons": comparisons(runs),
+            "comparisons": self._comparisons(usual_pairs(runs)),
             "problems": [problem.replace(f"{root.parent}{os.sep}", "") for problem in problems],
         }
+
+    def against(self, key: str) -> Json:
+        """Every other run against this one."""
+        baseline = self.runs[key]
+        return {"comparisons": self._comparisons([(baseline, run) for run in self.runs.values()])}
+
+    def _comparisons(self, pairs: list[tuple[RunResult, RunResult]]) -> list[Json]:
+        found = []
+        for a, b in pairs:
+            if a is not b:
+                with suppress(UserError):  # not comparable: `vista compare` says why
+                    found.append(compare(a, b, shared=True) | {"keys": [self._key(a.folder), self._key(b.folder)]})
+        return found
 
     def _read(self) -> tuple[list[RunResult], list[str]]:
         runs, problems = [], []
@@ -50,12 +67,12 @@ class Overview:
                 problems.append(str(error))
         if not runs:
             raise UserError("\n".join(problems))
-        return runs, problems
+        return in_config_order(runs), problems
 
     def _vetted(self, run: RunResult, episode: EpisodeResult) -> EpisodeResult:
         """The episode, less whatever of it was read from outside the root."""
         if confined(episode.folder / LOG, self._root):
-            self.folders[self._key(episode)] = episode.folder
+            self.folders[self._key(episode.folder)] = episode.folder
             if episode.redone and not all(confined(old / LOG, self._root) for old in earlier_attempts(episode.folder)):
                 return replace(episode, redone=0, redone_usd=0)
             return episode
@@ -73,13 +90,22 @@ class Overview:
     def _name(self, folder: Path) -> str:
         return folder.name if folder == self._root else "/".join(folder.parts[len(self._root.parts) :])
 
-    def _key(self, episode: EpisodeResult) -> str:
+    def _key(self, folder: Path) -> str:
         """Stands for the folder in addresses, so that no name needs escaping and none can be a path."""
-        return digest(os.fsencode(self._name(episode.folder)))
+        return digest(os.fsencode(self._name(folder)))
 
     def _address(self, episode: EpisodeResult) -> Json:
-        key = self._key(episode)
-        return {"path": self._name(episode.folder), "key": key if key in self.folders else None}
+        key = self._key(episode.folder)
+        address = {"path": self._name(episode.folder), "key": key if key in self.folders else None}
+        return address | {"last_active": last_active(episode)}
+
+
+def last_active(episode: EpisodeResult) -> float | None:
+    """A log with no end may be in play or may have been killed. All that is known is when it last grew."""
+    if episode.end == "running":
+        with suppress(OSError):
+            return os.stat(episode.folder / LOG).st_mtime
+    return None
 
 
 def by_game(run: RunResult) -> dict[str, Json]:
@@ -100,13 +126,7 @@ def by_game(run: RunResult) -> dict[str, Json]:
     return figures
 
 
-def comparisons(runs: list[RunResult]) -> list[Json]:
+def usual_pairs(runs: list[RunResult]) -> list[tuple[RunResult, RunResult]]:
     """Each arm against the first of its run. Two runs by themselves are compared too."""
     first: dict[Path, RunResult] = {}
-    pairs = [(first.setdefault(run.folder.parent, run), run) for run in runs if run.record.arm or len(runs) == 2]
-    found = []
-    for a, b in pairs:
-        if a is not b:
-            with suppress(UserError):  # not comparable: `vista compare` says why
-                found.append(compare(a, b))
-    return found
+    return [(first.setdefault(run.folder.parent, run), run) for run in runs if run.record.arm or len(runs) == 2]

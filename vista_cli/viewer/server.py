@@ -21,6 +21,7 @@ from vista_cli.loopback import HOST, secret_path
 from vista_cli.results.confined import read_picture
 from vista_cli.results.layout import RECORD, walk
 from vista_cli.results.log import LOG
+from vista_cli.viewer.address import Address
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview
 from vista_cli.viewer.site import INDEX, as_script, page_files
@@ -62,32 +63,35 @@ def respond(request: Request, content: bytes | None) -> Response:
 class LiveSite:
     """Answers the page's requests from the results as they are now."""
 
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, port: int) -> None:
         self._root, self._files, self._lock = root, page_files(), threading.Lock()
         self._version = fingerprint(root) if root.is_dir() else ""
         self.overview = Overview(root)
-        self.secret = secret_path()
+        self.address = Address(root, port)
         self.ticket = secret_path()  # works once; other users can read the command that starts a browser
         self._ticket_used = False
 
     def app(self) -> Starlette:
         routes = [
             Route("/data/overview.js", self._scores),
+            Route("/data/against-{key}.js", self._comparisons),
             Route("/data/{key}/{offset:int}.js", self._excerpt),
             Route("/data/{key}/{name:path}", self._picture),
             Route("/{name:path}", self._page),
         ]
         # A foreign name that resolves to loopback would let its site read the answers.
         hosts = Middleware(TrustedHostMiddleware, allowed_hosts=[HOST, "localhost"], www_redirect=False)
-        return Starlette(
-            routes=[Mount(self.secret, routes=routes), Route(self.ticket, self._enter)], middleware=[hosts]
-        )
+        doors = [Route(self.ticket, self._enter), Route("/nonce.js", self._nonce)]
+        return Starlette(routes=[Mount(self.address.secret, routes=routes), *doors], middleware=[hosts])
+
+    def _nonce(self, request: Request) -> Response:
+        return respond(request, as_script({"nonce": self.address.nonce}))
 
     async def _enter(self, request: Request) -> Response:
         if self._ticket_used:
             raise HTTPException(404, "This address works once. Use the one that `vista view` printed.")
         self._ticket_used = True
-        return RedirectResponse(f"{self.secret}/")
+        return RedirectResponse(f"{self.address.secret}/")
 
     def _page(self, request: Request) -> Response:
         path = self._files.get(request.path_params["name"] or INDEX)
@@ -101,7 +105,11 @@ class LiveSite:
             except (UserError, OSError) as error:
                 return respond(request, as_script({"error": str(error)}))
             data = {} if request.query_params.get("after") == self._version else self.overview.data
-            return respond(request, as_script(data | {"version": self._version}))
+            return respond(request, as_script(data | {"version": self._version, "page_key": self.address.page_key}))
+
+    def _comparisons(self, request: Request) -> Response:
+        overview, key = self.overview, request.path_params["key"]
+        return respond(request, as_script(overview.against(key)) if key in overview.runs else None)
 
     def _episode(self, request: Request) -> Path:
         if (folder := self.overview.folders.get(request.path_params["key"])) is None:

@@ -2,6 +2,7 @@
 
     index.html, page/*                  the page
     data/overview.js                    runs, scores and comparisons
+    data/against-<key>.js               the comparisons with a run that the reader chose as the baseline
     data/<key>/<offset>.js              a piece of an episode's log
     data/<key>/frames/*, images/*       its pictures
 

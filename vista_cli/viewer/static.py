@@ -13,6 +13,7 @@ from vista_cli.viewer.overview import Overview
 from vista_cli.viewer.site import INDEX, as_script, page_files
 
 OWN = ("data", "page", INDEX)
+MAX_BASELINES = 24  # each is compared with every other run ahead of time
 MARK = "vista-export.txt"
 MARK_TEXT = "Made by `vista view --export`. Exporting here again replaces index.html, page/ and data/, and no more.\n"
 
@@ -42,7 +43,10 @@ def write_site(overview: Overview, folder: Path) -> list[str]:
         (folder / name).mkdir()
     for name, path in page_files().items():
         shutil.copyfile(path, folder / name)
-    (folder / "data" / "overview.js").write_bytes(as_script(overview.data))
+    baselines = list(overview.runs)[:MAX_BASELINES]
+    (folder / "data" / "overview.js").write_bytes(as_script(overview.data | {"baselines": baselines}))
+    for key in baselines:
+        (folder / "data" / f"against-{key}.js").write_bytes(as_script(overview.against(key)))
     faults = ((episode, write_episode(episode, folder / "data" / key)) for key, episode in overview.folders.items())
     return [f"{episode}: {fault}" for episode, found in faults for fault in found]
 

@@ -3,52 +3,59 @@
 import csv
 import io
 import re
+import shutil
+import sys
+import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from rich.cells import cell_len
 
+from vista_cli.report.formats.blocks import GAP, WIDTH, Block, Column, Heading, Table, group_width
 from vista_cli.terminal import one_line
-
-NUMBER = re.compile(r"[-+$>]?=? ?\$?\d[\d.,/]*[%KMB]?|-")
-
-
-@dataclass(frozen=True)
-class Heading:
-    text: str
-
-
-@dataclass(frozen=True)
-class Table:
-    headings: Sequence[str]
-    rows: Sequence[Sequence[str]]
-
-
-type Block = Heading | Table | str
 
 
 def as_text(blocks: Sequence[Block]) -> str:
     lines = []
     for block in blocks:
         if isinstance(block, Table):
-            lines += ["", *aligned(block), ""]
+            for part in block.fitted():
+                lines += ["", *aligned(part), ""]
         elif isinstance(block, Heading):
-            lines += ["", title := one_line(block.text), "=" * cell_len(title)]
+            title = one_line(block.text)
+            lines += ["", *wrapped(title), "=" * min(cell_len(title), WIDTH)]
         else:
-            lines.append(one_line(block))
+            lines += wrapped(one_line(block))
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip("\n") + "\n"
+
+
+def wrapped(text: str) -> list[str]:
+    """Only on a terminal: in a file or a pipe, a sentence stays on one line, where grep finds it."""
+    if not sys.stdout.isatty():
+        return [text]
+    width = max(shutil.get_terminal_size().columns, 20)
+    return textwrap.wrap(text, width, subsequent_indent="  ", break_long_words=False, break_on_hyphens=False)
 
 
 def aligned(table: Table) -> list[str]:
     """Laid out by hand, since Rich takes seconds over thousands of rows and cuts cells to fit the terminal."""
-    rows = [[one_line(cell) for cell in row] for row in (table.headings, *table.rows)]
-    columns = []
-    for cells in zip(*rows, strict=True):
-        width, numeric = max(map(cell_len, cells)), all(NUMBER.fullmatch(cell) for cell in cells[1:])
-        padded = [(cell, " " * (width - cell_len(cell))) for cell in cells]
-        column = [space + cell if numeric else cell + space for cell, space in padded]
-        columns.append([column[0], "-" * width, *column[1:]])
-    return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]
+    gap = " " * GAP
+    strips = []
+    for name, columns in table.groups:
+        lines = [gap.join(cells) for cells in zip(*map(column_lines, columns), strict=True)]
+        width = group_width(name, columns)
+        strips.append([padded(one_line(name), width), *(padded(line, width, right=True) for line in lines)])
+    lines = [gap.join(row).rstrip() for row in zip(*strips, strict=True)]
+    return lines if lines[0] else lines[1:]
+
+
+def column_lines(column: Column) -> list[str]:
+    width, numeric = column.width, column.numeric
+    return [padded(one_line(text), width, numeric) for text in (column.heading, "-" * width, *column.cells)]
+
+
+def padded(text: str, width: int, right: bool = False) -> str:
+    space = " " * (width - cell_len(text))
+    return space + text if right else text + space
 
 
 def escaped(text: str) -> str:
@@ -61,7 +68,8 @@ def as_markdown(blocks: Sequence[Block]) -> str:
     lines = []
     for block in blocks:
         if isinstance(block, Table):
-            rows = [map(escaped, block.headings), ["---"] * len(block.headings), *(map(escaped, r) for r in block.rows)]
+            headings = [escaped(f"{column.group} {column.heading}") for column in block.columns]
+            rows = [headings, ["---"] * len(headings), *(map(escaped, row) for row in block.rows)]
             lines += ["", *(f"| {' | '.join(row)} |" for row in rows), ""]
         else:
             lines += ["", f"### {escaped(block.text)}", ""] if isinstance(block, Heading) else [f"- {escaped(block)}"]
@@ -80,16 +88,3 @@ def as_csv(rows: Sequence[dict[str, object]]) -> str:
     writer.writeheader()
     writer.writerows({key: cell(value) for key, value in row.items()} for row in rows)
     return buffer.getvalue()
-
-
-def number(value: object, style: str = ",.2f") -> str:
-    """A benchmark's own figures may be of any type."""
-    if value is None:
-        return "-"
-    if isinstance(value, bool) or not isinstance(value, int | float):
-        return str(value)
-    return format(value, ",d" if isinstance(value, int) and style == ",.2f" else style)
-
-
-def span(interval: tuple[float, float] | None, style: str = ",.2f") -> str:
-    return "-" if interval is None else f"{interval[0]:{style}} to {interval[1]:{style}}"

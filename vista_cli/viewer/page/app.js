@@ -5,6 +5,8 @@ const overview = new OverviewPage();
 let results = null;
 let replay = null;
 let overviewScroll = 0;
+let usingMouse = false;
+let lost = false; // whether the server failed to answer when last asked
 
 /** Add what every page looks up. */
 function indexed(data) {
@@ -24,68 +26,91 @@ function indexed(data) {
 function address() {
   const given = new URLSearchParams(location.hash.slice(1));
   const number = (key) => (/^-?\d+$/.test(given.get(key)) ? Number(given.get(key)) : null);
-  const region = /^\d+(,\d+){3}$/.test(given.get("region")) ? given.get("region").split(",").map(Number) : null;
-  return { path: given.get("episode"), place: { turn: number("turn"), frame: number("frame"), region } };
+  const region = /^-?\d+(,-?\d+){3}$/.test(given.get("region")) ? given.get("region").split(",").map(Number) : null;
+  const pairing = { side: given.get("side") === "b" ? 1 : 0, by: given.get("by") === "level" ? "level" : "turn" };
+  const paths = given.has("episode") ? [given.get("episode"), ...given.getAll("beside").slice(0, 1)] : [];
+  return { paths, place: { turn: number("turn"), frame: number("frame"), region, ...pairing } };
 }
 
+const episodeAt = (path) => results.episodes.find((each) => each.path === path && each.key);
+
 function route() {
-  const { path, place } = address();
-  const episode = results.episodes.find((each) => each.path === path && each.key);
+  const { paths, place } = address();
+  const missing = paths.find((path) => !episodeAt(path));
+  const episodes = missing === undefined ? paths.map(episodeAt) : [];
   if (!replay) overviewScroll = scrollY;
-  if (replay && replay.episode.path !== episode?.path) {
+  if (replay && replay.panes.map((pane) => pane.episode.key).join() !== episodes.map((each) => each.key).join()) {
     replay.close();
     replay = null;
   }
-  if (episode && !replay) fill(byId("main"), (replay = new ReplayPage(episode, results.live)).element);
+  if (episodes.length && !replay) {
+    replay = new ReplayPage(episodes, results.live);
+    fill(byId("main"), replay.element);
+    scrollTo(0, 0);
+  }
   document.body.classList.toggle("replaying", !!replay);
   if (replay) {
     replay.open(place);
   } else {
     if (overview.results !== results) overview.update(results);
-    fill(byId("main"), path !== null && alertBox(`There is no episode ${path} here.`), overview.element);
+    fill(byId("main"), missing !== undefined && alertBox(`There is no episode ${missing} here.`), overview.element);
     scrollTo(0, overviewScroll);
   }
-  document.title = `${replay ? path : results.title} · vista`;
+  document.title = `${replay ? paths.join(" beside ") : results.title} · vista`;
   drawBar();
 }
 
 function drawBar() {
   const crumbs = byId("crumbs");
   if (!replay) return fill(crumbs, h("b", results.title), h("span.soft", count(results.episodes.length, "episode")));
-  const episode = results.episodes.find((each) => each.path === replay.episode.path) ?? replay.episode;
-  if (crumbs.querySelector("select")?.value !== episode.path) {
-    const akin = (e) => e.game === episode.game || (e.run === episode.run && e.repeat === episode.repeat);
-    const near = results.episodes.filter((e) => e.key && akin(e));
-    const options = near.map(({ path }) => h("option", { value: path, selected: path === episode.path }, path));
-    const onchange = (event) => (location.hash = linkTo(event.target.value));
-    fill(
-      crumbs,
-      h("a", { href: "#" }, results.title),
-      h("select", { "aria-label": "Episode", onchange }, options),
-      h("span.facts"),
-    );
+  const episodes = replay.panes.map((pane) => episodeAt(pane.episode.path) ?? pane.episode);
+  if (!replay.facts) {
+    replay.facts = h("span.facts");
+    const menus = episodeMenus(episodes[0], episodes[1], results.episodes);
+    fill(crumbs, h("a", { href: "#" }, results.title), menus, replay.facts);
   }
-  const facts = [playerOf(episode.run), count(episode.actions, "action"), reached(episode), dollars(episode.usd)];
-  const score = h("b", `${spaced(episode.run.metric)} ${scoreOf(episode)}`);
-  fill(crumbs.lastChild, endBadge(episode.end), score, h("span.soft", facts.join(" · ")));
+  if (!replay.paired) return fill(replay.facts, episodeFacts(episodes[0]));
+  episodes.forEach((episode, side) => {
+    const name = h("a.name", { href: hrefOf(episode) }, swatch(episode.run.colour), episode.path);
+    fill(replay.panes[side].caption, name, episodeFacts(episode));
+  });
 }
 
 async function refresh() {
-  const data = await load(`overview.js?after=${results.version}`).catch(() => ({ error: "The server has stopped." }));
-  if (data.runs) {
+  const ask = () => load(`overview.js?after=${results.version}`).catch(() => null);
+  let data = await ask();
+  lost ||= !data;
+  if (!data && (await rejoin().catch(() => false))) data = await ask();
+  if (data && lost) reloadPictures();
+  lost = !data;
+  if (data?.runs) {
     results = indexed(data);
     drawBar();
   }
-  // A redraw would swallow a click that is under way, or a selection.
-  const busy = document.querySelector("main :active") || !getSelection().isCollapsed;
+  // A redraw would swallow a click that is under way, a selection, or an open menu.
+  const busy = document.querySelector("main :active, main select:focus") || !getSelection().isCollapsed;
   if (!replay && !busy && overview.results !== results) overview.update(results);
-  drawConnection(data.error);
+  drawConnection(data ? data.error : "The server has stopped.");
+  refreshAges();
+}
+
+/** Those that failed while the server was away. */
+function reloadPictures() {
+  for (const image of document.querySelectorAll("img[src]")) {
+    if (!image.naturalWidth) image.setAttribute("src", image.getAttribute("src"));
+  }
+  if (replay) for (const pane of replay.panes) pane.stage.draw();
+  else overview.update(results);
 }
 
 function drawConnection(error) {
-  const running = results.episodes.filter((episode) => episode.end === "running").length;
-  const text = results.live ? `following ${count(running, "episode")}` : "exported while running";
-  fill(byId("connection"), error ? badge(error, "warn") : running > 0 && badge(text, results.live ? "live" : "warn"));
+  const unended = results.episodes.filter((episode) => episode.end === "running");
+  const active = unended.filter((episode) => isRecent(episode.last_active));
+  let status = null;
+  if (error) status = badge(error, "warn");
+  else if (results.live && active.length) status = badge(`following ${count(active.length, "episode")}`, "live");
+  else if (unended.length) status = activityBadge(most(unended.map((episode) => episode.last_active)));
+  fill(byId("connection"), status);
 }
 
 async function start() {
@@ -96,16 +121,24 @@ async function start() {
   if (!location.hash && only?.key && !others.length) history.replaceState(null, "", linkTo(only.path));
   route();
   drawConnection();
+  addEventListener("popstate", keepPath);
   addEventListener("hashchange", route);
   if (results.live) poll(refresh);
 }
 
+/** A control keeps its own keys if the reader came to it by the keyboard, and not if it was clicked. */
+function takesKey({ target, key }) {
+  if (target.matches?.("input[type=search]")) return true;
+  if (usingMouse) return false;
+  return target.matches?.("select") || (key === " " && target.matches?.("button:not(.play), summary"));
+}
+
+addEventListener("pointerdown", () => (usingMouse = true));
 addEventListener("keydown", (event) => {
+  if (event.key === "Tab") usingMouse = false;
   if (event.key === "Escape") event.target.blur?.();
-  const typing = event.target.matches?.("input[type=search], select");
-  const pressing = event.key === " " && event.target.matches?.("button:focus-visible:not(.play), summary");
-  if (!(typing || pressing || event.altKey || event.ctrlKey || event.metaKey || byId("zoom").open))
-    replay?.onKey(event);
+  if (takesKey(event) || event.altKey || event.ctrlKey || event.metaKey || byId("zoom").open) return;
+  replay?.controls.onKey(event);
 });
 byId("zoom").addEventListener("click", () => byId("zoom").close());
 start();

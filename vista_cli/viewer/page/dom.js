@@ -4,9 +4,12 @@
 /** An element, from "tag.class.class", optional attributes, and children in any nesting. */
 function h(name, ...children) {
   const [tag, ...classes] = name.split(".");
-  const element = document.createElement(tag || "div");
-  element.classList.add(...classes);
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
+  return dress(document.createElement(tag || "div"), classes, attributes, children);
+}
+
+function dress(element, classes, attributes, children) {
+  element.classList.add(...classes);
   for (const [key, value] of Object.entries(attributes)) {
     if (value == null || value === false) continue;
     if (key === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
@@ -21,6 +24,15 @@ function fill(element, ...children) {
   for (const child of children.flat(Infinity)) if (child != null && child !== false) fragment.append(child);
   element.replaceChildren(fragment);
   return element;
+}
+
+/** As `fill`, for children that may be there already. Those are left alone, with their selection and scrolling. */
+function keepFilled(element, ...children) {
+  const wanted = children.flat(Infinity).filter(Boolean);
+  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
+  wanted.forEach((child, index) => {
+    if (element.children[index] !== child) element.insertBefore(child, element.children[index] ?? null);
+  });
 }
 
 const byId = (id) => document.getElementById(id);
@@ -40,18 +52,21 @@ const fixed = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const signed = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "exceptZero" });
 const brief = numbers({ notation: "compact", maximumFractionDigits: 1 });
 const share = numbers({ style: "percent" });
-const dollars = (value) => `$${value > 0 && value < 0.1 ? value.toFixed(3) : fixed(value)}`;
+const small = numbers({ maximumSignificantDigits: 2 });
+const dollars = (value) => `$${value > 0 && value < 0.1 ? small(value) : fixed(value)}`;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+function listed(names, shown = 8) {
+  return names.slice(0, shown).join(", ") + (names.length > shown ? ` and ${whole(names.length - shown)} more` : "");
+}
 
 function clock(seconds) {
   const two = (value) => String(Math.floor(value % 60)).padStart(2, "0");
   return `${Math.floor(seconds / 3600)}:${two(seconds / 60)}:${two(seconds)}`;
 }
 
-const TONES = { won: "good", lost: "bad", error: "bad", running: "live", paused: "warn", interrupted: "warn" };
 const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
-const endBadge = (end) => badge(spaced(end), TONES[end]);
 const alertBox = (text) => h(".alert", { role: "alert" }, text);
 const figure = (label, value) => h(".figure", h("dt", label), h("dd", value));
 
@@ -78,12 +93,8 @@ function table(headings, rows) {
   );
 }
 
-/** The address of an episode, or of a place in it: {turn, frame, region}. */
+/** The address of an episode, or of a place in it: {beside, by, side, turn, frame, region}. */
 function linkTo(path, place = {}) {
   const given = Object.entries({ episode: path, ...place }).filter(([, value]) => value != null);
   return `#${new URLSearchParams(given)}`.replaceAll("%2F", "/").replaceAll("%2C", ",");
 }
-
-const scoreOf = (episode) => (episode.score_so_far == null ? fixed(episode.score) : `≥ ${fixed(episode.score_so_far)}`);
-const tokensOf = (entry) => entry.tokens.input + entry.tokens.output;
-const playerOf = (run) => run.model ?? run.provider;

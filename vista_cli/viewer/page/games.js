@@ -1,40 +1,114 @@
-// The overview's charts of the games: score, cost, and actions by level.
+// The overview's charts: score and cost by game, score against cost, and actions by level.
 "use strict";
 
-const chartCard = (title, unit, chart) => h("section.card", h("header", h("h3", title), h("span.soft", unit)), chart);
+const NAMED_POINTS = 3; // with more runs, a point has its number in the legend
 
-function gameChart(games, runs, measure, format) {
+function chartCard(title, unit, chart) {
+  const save = saveButton(`${title} (${unit})`, chart);
+  return h("section.card", h("header", h("h3", title), h("span.soft", unit), save), chartView(title, chart));
+}
+
+const runLegend = (runs, width, text = (run) => run.title) =>
+  legend(
+    runs.map((run) => ({ colour: run.colour, text: text(run) })),
+    width,
+  );
+
+/** What cost is measured in: dollars, or model calls where no dollars were spent. */
+function costMeasure(runs) {
+  const known = runs.filter((run) => run.usd_basis !== "unknown");
+  const unknown = runs.filter((run) => !known.includes(run)).map((run) => run.title);
+  const paid = !known.length || known.some((run) => run.usd > 0);
+  const marked = (run) => (paid && run.usd_basis === "api_equivalent" ? `${run.title} (API-equivalent)` : run.title);
+  return {
+    runs: known,
+    key: paid ? "usd" : "model_calls",
+    name: paid ? "dollars" : "model calls",
+    aside: paid ? "" : "; no dollars were spent",
+    format: paid ? dollars : loose,
+    marked,
+    footnote: (width) => unknown.length > 0 && paragraph(`Cost unknown, so not drawn: ${listed(unknown)}.`, width),
+  };
+}
+
+function benchmarkCharts(games, runs) {
+  const cost = costMeasure(runs);
+  const costs = (width) =>
+    stacked(cost.runs.length > 0 && gameChart(games, cost.runs, cost, width), cost.footnote(width));
+  const byMetric = [...Map.groupBy(runs, (run) => spaced(run.metric))];
+  return [
+    byMetric.map(([metric, alike]) =>
+      chartCard("Score by game", metric, (width) => gameChart(games, alike, { key: "score", format: loose }, width)),
+    ),
+    chartCard("Cost by game", `${cost.name} an episode${cost.aside}`, costs),
+    byMetric.map(([metric, alike]) =>
+      chartCard("Score against cost", metric, (width) => scoreAgainstCost(alike, width)),
+    ),
+  ];
+}
+
+function gameChart(games, runs, { key, format, marked }, width) {
   const barOf = (run, game) => {
-    const { [measure]: value, complete } = run.by_game[game] ?? {};
-    const title = `${run.title}, ${game}: ${value == null ? "none" : format(value)}${complete ? "" : " so far"}`;
+    const { [key]: value, complete } = run.by_game[game] ?? {};
+    const figure = value == null ? "none" : `${format(value)}${complete ? "" : " so far"}`;
+    const title = `${marked?.(run) ?? run.title}, ${game}: ${figure}`;
     return { value, colour: run.colour, title, partial: !complete, href: hrefOf(run.games_played.get(game)?.[0]) };
   };
-  return columnChart(
-    games.map((game) => ({ label: game, bars: runs.map((run) => barOf(run, game)) })),
-    format,
+  const played = games.filter((game) => runs.some((run) => run.games_played.has(game)));
+  const groups = played.map((game) => ({ name: game, bars: runs.map((run) => barOf(run, game)) }));
+  const unfinished = runs.some((run) => !run.complete) && paragraph("A hollow bar is unfinished.", width);
+  return stacked(columnChart(groups, format, width), runLegend(runs, width, marked), unfinished);
+}
+
+/** A point for each run. Totals over different games cannot be compared, so the legend then gives the counts. */
+function scoreAgainstCost(all, width) {
+  const cost = costMeasure(all);
+  const runs = cost.runs.filter((run) => (run.score ?? run.lower_bound) != null);
+  const named = runs.length <= NAMED_POINTS && runs.every((run) => widthOf(run.arm ?? run.title) < width / 4);
+  const nameOf = (run) => (named ? (run.arm ?? run.title) : String(runs.indexOf(run) + 1));
+  const points = runs.map((run) => {
+    const [x, y] = [run[cost.key], run.score ?? run.lower_bound];
+    const title = `${cost.marked(run)}: ${run.complete ? "" : "at least "}${fixed(y)} for ${cost.format(x)}`;
+    return { x, y, interval: run.interval, colour: run.colour, name: nameOf(run), title, partial: !run.complete };
+  });
+  const uneven = new Set(runs.map((run) => run.episodes.length)).size > 1;
+  const entry = (run) =>
+    [
+      `${named ? "" : `${nameOf(run)}: `}${cost.marked(run)}`,
+      uneven && count(run.episodes.length, "episode"),
+      !run.complete && "a lower bound",
+    ]
+      .filter(Boolean)
+      .join(", ");
+  const across = { format: cost.format, name: `${cost.name} in all${cost.aside}` };
+  return stacked(
+    runs.length > 0 && stacked(pointChart(points, across, width), runLegend(runs, width, entry)),
+    runs.some((run) => run.interval) && paragraph("Lines are 95% intervals.", width),
+    cost.footnote(width),
   );
 }
 
+/** A plug-in's details may hold anything under these names. */
+const hasLevels = ({ level_actions: actions, levels_completed: completed }) =>
+  Array.isArray(actions) && actions.every(Number.isFinite) && Number.isFinite(completed);
+
 function gamesCard(games, runs) {
   const baseline = runs.find((run) => run.baseline)?.baseline;
-  const levelled = runs.some((run) => run.episodes[0]?.level_actions);
-  const legend = levelled && [
+  const levelled = runs.every((run) => run.episodes.every(hasLevels));
+  const keys = levelled && [
     baseline && [h("i.key.baseline"), `${baseline} count`],
     [h("i.key.partial"), "not completed"],
   ];
+  const tile = (game) =>
+    gameTile(
+      game,
+      runs.filter((run) => run.games_played.has(game)),
+      levelled,
+    );
   return h(
     "section.card",
-    h("header", h("h3", levelled ? "Actions by level" : "Games"), h("span.soft.legend", legend)),
-    h(
-      ".games",
-      games.map((game) =>
-        gameTile(
-          game,
-          runs.filter((run) => run.games_played.has(game)),
-          levelled,
-        ),
-      ),
-    ),
+    h("header", h("h3", levelled ? "Actions by level" : "Games"), h("span.soft.legend", keys)),
+    h(".games", { style: { "--runs": runs.length } }, games.map(tile)),
   );
 }
 
@@ -50,31 +124,48 @@ function coverOf({ key }) {
 function gameTile(game, runs, levelled) {
   const episodes = runs.flatMap((run) => run.games_played.get(game));
   const begun = episodes.find((episode) => episode.key && episode.end !== "pending");
-  const scores = runs.map((run) => h("span", runs.length > 1 && swatch(run.colour), loose(run.by_game[game].score)));
+  const scoreIn = (run) =>
+    h("span", { title: run.title }, runs.length > 1 && swatch(run.colour), loose(run.by_game[game].score));
   const href = hrefOf(begun ?? episodes[0]);
+  const levels = levelled ? levelsOf(game, runs, episodes[0]) : [];
+  const key = levels.some((level) => level.baseline) ? `A line is the ${baselineName(episodes[0])} count. ` : "";
+  const inFull = (width) =>
+    stacked(
+      columnChart(levels, loose, width),
+      runLegend(runs, width),
+      paragraph(`${key}A hollow bar is a level that was not completed.`, width),
+    );
   return h(
     ".game",
     { "data-levelled": levelled },
     h("a.cover", { href, "aria-label": `Replay ${game}` }, begun && coverOf(begun)),
-    h("header", h("a", { href }, game), h("span.soft", scores)),
-    levelled && levelChart(levelsOf(game, runs, episodes[0])),
+    h(
+      "header",
+      h("a", { href }, game),
+      h("span.soft", runs.map(scoreIn)),
+      levels.length > 0 && saveButton(`Actions by level in ${game}`, inFull),
+    ),
+    levels.length > 0 && chartView("levels", (width) => columnChart(levels, null, width, 54)),
   );
 }
 
+const baselineName = (episode) => episode.run.baseline ?? "baseline";
+
 /** With repeats, a level's bar is the mean of those that reached it. */
 function levelsOf(game, runs, sample) {
-  const levels = most(runs.flatMap((run) => run.games_played.get(game).map((episode) => episode.levels)));
+  const levels = most(runs.flatMap((run) => run.games_played.get(game).map((e) => e.level_actions.length)));
   return Array.from({ length: levels }, (_, level) => {
-    const baseline = sample.baseline_actions?.[level];
-    const against = baseline == null ? "" : `${sample.run.baseline ?? "baseline"} count ${whole(baseline)}`;
+    const counted = sample.baseline_actions?.[level];
+    const baseline = Number.isFinite(counted) ? { value: counted } : null;
+    const against = baseline ? `; ${baselineName(sample)} count ${whole(counted)}` : "";
     const bars = runs.map((run) => {
       const tried = run.games_played.get(game).filter((episode) => episode.level_actions[level] > 0);
       const value = tried.length ? sum(tried.map((episode) => episode.level_actions[level])) / tried.length : 0;
       const turn = tried.length ? sum(tried[0].level_actions.slice(0, level)) : null;
-      const title = `${run.title}, level ${level + 1}: ${loose(value)} actions${against && `; ${against}`}`;
+      const title = `${run.title}, level ${level + 1}: ${loose(value)} actions${against}`;
       const partial = tried.some((episode) => episode.levels_completed <= level);
       return { value, colour: run.colour, title, partial, href: hrefOf(tried[0], { turn }) };
     });
-    return { bars, baseline, title: against };
+    return { name: String(level + 1), bars, baseline };
   });
 }

@@ -3,6 +3,7 @@
 // A round is all that led up to one `play` and came back from it. A plan's turns share a round.
 "use strict";
 
+const HANDOFFS = ["checkpoint", "forced", "strategy"];
 const newRound = () => ({ events: [], steps: [], waiting: 0, answered: false });
 
 class Log {
@@ -11,7 +12,7 @@ class Log {
   more = true;
   damage = null;
   start = null;
-  end = null;
+  finished = false;
   steps = [];
   marks = []; // {turn, kind}
   round = newRound();
@@ -35,7 +36,8 @@ class Log {
 
   apply(event) {
     if (event.type === "start") return void (this.start = event);
-    this.end = event.type === "summary" || event.type === "stop" ? event.end : null;
+    this.finished = event.type === "summary";
+    event.latest = this.last; // the turn that a tool's "latest" meant
     if (this.opensRound(event)) this.round = newRound();
     const round = this.round;
     this.usd += event.usd ?? 0;
@@ -45,7 +47,7 @@ class Log {
     if (event.type === "reply") round.waiting = event.stop === "done" ? event.calls.length : 0;
     if (event.type === "result") round.waiting = Math.max(0, round.waiting - 1);
     if (event.parts && round.steps.length) round.answered = true;
-    if (event.type === "context" && (event.reason === "checkpoint" || event.reason === "forced")) this.mark("handoff");
+    if (event.type === "context" && HANDOFFS.includes(event.reason)) this.mark("handoff");
   }
 
   opensRound(event) {
@@ -102,16 +104,6 @@ class Log {
 
   notesAt(turn) {
     return turn >= this.last ? this.notes : this.steps[turn].notes;
-  }
-
-  /** The turns whose words, calls or text results hold `text`. */
-  find(text) {
-    const wanted = text.toLowerCase();
-    const words = (e) => [e.text, e.thinking, e.cause, e.call?.tool, e.call?.arguments, ...(e.error ? e.parts : [])];
-    const holds = (event) => words(event).some((each) => each?.toLowerCase?.().includes(wanted));
-    const found = (step) =>
-      step.round.events.some(holds) || (step.turn === this.last && this.trailing?.events.some(holds));
-    return this.steps.filter(found).map((step) => step.turn);
   }
 }
 

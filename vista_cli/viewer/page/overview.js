@@ -4,28 +4,23 @@
 const ROWS_AT_ONCE = 100;
 const COLUMNS = {
   Episode: { value: (e) => e.path, cell: (e) => [swatch(e.run.colour), episodeLink(e, e.path)] },
-  End: { value: (e) => e.end, cell: (e) => h("span", { title: e.cause }, endBadge(e.end)) },
+  End: { value: (e) => e.end, cell: (e) => h("span", { title: e.cause }, stateBadge(e)) },
   Score: { value: (e) => e.score ?? e.score_so_far ?? -1, cell: scoreOf },
   Reached: { value: (e) => e.levels_completed ?? e.progress ?? e.raw_score ?? 0, cell: reached },
   Actions: { value: (e) => e.actions },
-  Calls: { value: (e) => e.model_calls },
+  Calls: { value: (e) => ifKnown(e.run, e.model_calls) },
   "Hand-offs": { value: (e) => e.handoffs },
-  Tokens: { value: tokensOf, format: brief },
+  Tokens: { value: (e) => ifKnown(e.run, tokensOf(e)), format: brief },
   Time: { value: (e) => e.seconds, format: clock },
-  Cost: { value: (e) => e.usd, format: dollars },
+  Cost: { value: (e) => ifKnown(e.run, e.usd), cell: (e) => costOf(e.usd, e.run) },
 };
-
-function reached(episode) {
-  if (episode.levels != null) return `${episode.levels_completed} / ${episode.levels} levels`;
-  if (episode.progress != null) return `progress ${loose(episode.progress)}`;
-  return episode.raw_score == null ? "–" : `${loose(episode.raw_score)} points`;
-}
 
 const hrefOf = (episode, place) => (episode?.key ? linkTo(episode.path, place) : null);
 const episodeLink = (episode, text) => h("a", { href: hrefOf(episode) }, text);
 
 class OverviewPage {
-  shown = new Map(); // the runs that the reader has switched on or off, by path
+  hidden = new Set(); // the paths of the runs that the reader has switched off
+  comparisons = new Map(); // by benchmark
   order = { column: null, direction: 1 };
   limit = ROWS_AT_ONCE;
 
@@ -54,52 +49,35 @@ class OverviewPage {
   }
 
   benchmark(name, all) {
-    const runs = all.filter((run, index) => this.shown.get(run.path) ?? index < COLOURS);
+    const runs = all.filter((run) => !this.hidden.has(run.path));
     const games = [...new Set(runs.flatMap((run) => Object.keys(run.by_game)))];
-    const published = runs.find((run) => run.published.length);
+    const comparable = runs.filter((run) => run.published.length);
     const scores = runs.flatMap((run) => [run.score ?? run.lower_bound, run.interval?.[1]]);
-    const top = most([100, ...scores, ...(published?.published.map((each) => each.score) ?? [])]);
-    const labels = new Set(runs.map((run) => run.label));
-    const comparisons = this.results.comparisons.filter(
-      (c) => c.benchmark === name && labels.has(c.a) && labels.has(c.b),
-    );
-    const paid = runs.some((run) => run.usd > 0);
+    const top = most([100, ...scores, ...(comparable[0]?.published.map((each) => each.score) ?? [])]);
+    const shared = sharedNotes(runs);
+    const toggles = all.map((run) => this.toggle(run, runs.includes(run)));
+    if (!this.comparisons.has(name)) this.comparisons.set(name, new Comparisons(() => this.update(results)));
     return h(
       "section.benchmark",
-      h(
-        "header",
-        h("h2", name),
-        all.length > 1 &&
-          h(
-            ".chips",
-            all.map((run) => this.toggle(run, runs.includes(run))),
-          ),
-      ),
+      h("header", h("h2", name), all.length > 1 && h(".chips", toggles)),
       h(
         ".cards",
-        runs.map((run) => runCard(run, top)),
-        published && publishedCard(published, top),
+        runs.map((run) => runCard(run, top, shared)),
+        comparable.length > 0 && publishedCard(comparable, top),
       ),
-      comparisons.length > 0 && h(".cards", comparisons.map(comparisonCard)),
-      h(
-        ".charts",
-        { "data-wide": games.length > 12 },
-        chartCard("Score by game", spaced(all[0].metric), gameChart(games, runs, "score", loose)),
-        paid
-          ? chartCard("Cost by game", "dollars an episode", gameChart(games, runs, "usd", dollars))
-          : chartCard(
-              "Cost by game",
-              "model calls an episode; no dollars were spent",
-              gameChart(games, runs, "model_calls", loose),
-            ),
-      ),
-      gamesCard(games, runs),
+      shared.length > 0 && h("section.card.shared", h("h3", "True of each of these runs"), noteList(shared)),
+      this.comparisons.get(name).section(this.results, all, runs),
+      runs.length > 0 && [
+        h(".charts", { "data-wide": games.length * (runs.length + 1) > 36 }, benchmarkCharts(games, runs)),
+        gamesCard(games, runs),
+      ],
     );
   }
 
   toggle(run, on) {
     const onclick = () => {
-      this.shown.set(run.path, !on);
+      if (on) this.hidden.add(run.path);
+      else this.hidden.delete(run.path);
       this.update(this.results);
     };
     return h("button.chip", { "aria-pressed": String(on), onclick }, swatch(run.colour), run.title);
@@ -137,11 +115,5 @@ function causes(episodes) {
     episodes.filter((episode) => episode.cause),
     (episode) => episode.cause,
   );
-  return [...groups].map(([cause, same]) => {
-    const names = same
-      .slice(0, 8)
-      .map((episode) => episode.path)
-      .join(", ");
-    return `${names}${same.length > 8 ? ` and ${whole(same.length - 8)} more` : ""}: ${cause}`;
-  });
+  return [...groups].map(([cause, same]) => `${listed(same.map((episode) => episode.path))}: ${asText(cause)}`);
 }

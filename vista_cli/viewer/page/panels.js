@@ -6,6 +6,8 @@ const KEYS = [
   ["← →", "Previous or next turn; with Shift, ten"],
   [", .", "Previous or next frame"],
   ["[ ]", "Previous or next mark"],
+  ["{ }", "Previous or next level"],
+  ["D", "Side by side: the first turn at which the actions differ"],
   ["Home End", "First or last turn; a running episode is followed from its last"],
   ["Space", "Play or pause"],
   ["A", "Play this turn's animation"],
@@ -45,7 +47,10 @@ class NotesPanel {
 }
 
 function showSheet(title, ...content) {
-  fill(byId("zoom"), h(".sheet", { onclick: (event) => event.stopPropagation() }, h("h2", title), content)).showModal();
+  const dialog = byId("zoom");
+  const header = h("header", h("h2", title), h("button", { onclick: () => dialog.close() }, "Close"));
+  fill(dialog, h(".sheet", { onclick: (event) => event.stopPropagation() }, header, content)).showModal();
+  dialog.scrollTop = 0;
 }
 
 function showKeys() {
@@ -64,7 +69,7 @@ function showKeys() {
   );
 }
 
-function showSetUp({ instructions, tools, settings, versions, date }) {
+function showSetUp({ instructions, tools, settings, versions, date }, files) {
   const flat = (value, key) =>
     value && typeof value === "object"
       ? Object.entries(value).flatMap(([k, v]) => flat(v, key ? `${key}.${k}` : k))
@@ -80,6 +85,7 @@ function showSetUp({ instructions, tools, settings, versions, date }) {
       h("h3", "Tools"),
       tools[role]?.map(tool),
     ]),
+    Object.keys(files).length > 0 && [h("h3", "The user's own files, by SHA-256"), argumentList(files)],
     h("h3", "Settings"),
     argumentList(Object.fromEntries(pairs)),
   );

@@ -1,167 +1,165 @@
-// An episode's page: where the reader is, and the controls that move them.
+// The page of one episode, or of two side by side: where the reader is, and the ways to move.
 "use strict";
 
-const SPEEDS = [1, 2, 4, 8, 16];
 const ANIMATION_MS = 60;
 const ADDRESS_MS = 150; // browsers throttle a page that changes its address too often
 
 class ReplayPage {
-  log = new Log();
-  turn = 0;
-  frame = 0;
-  region = null;
-  wish = null; // a place that the log has not reached yet
+  by = "turn";
+  positions = []; // each has a turn of every pane
+  index = 0;
+  parting = null;
+  wish = null; // a place that the logs have not reached yet
   playing = null;
   found = [];
-  closed = false;
 
-  constructor(episode, live) {
-    this.episode = episode;
-    const url = (name) => pictureUrl(episode.key, name, this.log.id);
-    this.stage = new Stage(url, (frame) => this.seek(this.turn, frame));
-    this.transcript = new Transcript(url, (place) => linkTo(episode.path, place));
-    this.notes = new NotesPanel();
-    this.timeline = new Timeline((turn) => this.seek(turn));
-    this.alerts = h(".alerts");
-    const side = h("section.side", this.transcript.element, this.notes.element);
-    this.element = h(
-      ".replay",
-      this.alerts,
-      this.stage.element,
-      side,
-      h("footer", this.timeline.element, this.controls()),
-    );
-    this.read().then(
-      () =>
-        live &&
-        poll(
-          () => this.read(true),
-          () => !this.closed,
-        ),
-    );
+  constructor(episodes, live) {
+    this.paired = episodes.length > 1;
+    this.panes = episodes.map((episode, side) => {
+      const seek = ({ turn, frame }) => this.seekIn(side, turn, { frame });
+      return new Pane(episode, { seek, link: (place) => this.link(side, place) });
+    });
+    this.controls = new Controls(this);
+    this.element = this.paired ? pairLayout(this.panes, this.controls) : singleLayout(this.panes[0], this.controls);
+    for (const pane of this.panes) {
+      const read = (following) => pane.read((change) => this.grow(change, following), following);
+      const follow = () => read(true);
+      read(false).then(() => live && poll(follow, () => !pane.closed));
+    }
   }
 
-  controls() {
-    const button = (text, title, onclick) => h("button", { title, "aria-label": title, onclick }, text);
-    this.playButton = h("button.play", {
-      "aria-label": "Play or pause",
-      "aria-pressed": "false",
-      onclick: () => this.toggle(),
-    });
-    this.speed = h(
-      "select",
-      { "aria-label": "Speed" },
-      SPEEDS.map((n) => h("option", { value: n, selected: n === 4 }, `${n} / s`)),
-    );
-    this.position = h("span.position");
-    this.tally = h("span.soft.found");
-    const onkeydown = (event) => event.key === "Enter" && this.jump(this.found, event.shiftKey ? -1 : 1, true);
-    const oninput = () => this.find();
-    this.search = h("input", {
-      type: "search",
-      placeholder: "Search words and calls",
-      "aria-label": "Search",
-      oninput,
-      onkeydown,
-    });
-    return h(
-      ".controls",
-      button("‹", "Previous turn", () => this.seek(this.turn - 1)),
-      this.playButton,
-      button("›", "Next turn", () => this.seek(this.turn + 1)),
-      [this.speed, this.position, timelineLegend(), this.tally, this.search],
-      button("Set-up", "The prompt, tools and settings", () => this.log.start && showSetUp(this.log.start)),
-      button("Keys", "Keyboard shortcuts", showKeys),
-    );
+  get logs() {
+    return this.panes.map((pane) => pane.log);
+  }
+
+  get last() {
+    return this.positions.length - 1;
+  }
+
+  get resting() {
+    return this.panes.every((pane) => pane.frame >= pane.lastFrame);
   }
 
   close() {
-    this.closed = true;
+    for (const pane of this.panes) pane.closed = true;
     this.pause();
     clearTimeout(this.addressing);
   }
 
-  /** Read all that the log has gained. While following, a lost server is reported in the top bar and not here. */
-  async read(following = false) {
-    do {
-      const excerpt = await load(`${this.episode.key}/${this.log.next}.js`).catch((error) => error);
-      if (this.closed) return;
-      if (excerpt instanceof Error) return void (following || fill(this.alerts, alertBox(excerpt.message)));
-      const atEnd =
-        following && this.turn >= this.log.last && this.frame >= (this.log.steps.at(-1)?.frames.length ?? 0) - 1;
-      if (this.log.id !== null && excerpt.log !== this.log.id) {
-        this.log = new Log();
-      } else if (this.log.damage) {
-        return;
-      } else if (this.log.add(excerpt)) {
-        this.grown(atEnd && !this.playing);
-      }
-    } while (this.log.more);
+  /** A reader at the very end is kept there. Any other stays on the same turns. */
+  grow(change, following) {
+    const follow = following && !this.playing && this.index >= this.last && this.resting;
+    if (!change()) return;
+    this.parting = this.paired ? partingOf(...this.logs) : null;
+    this.controls.showParting(this.parting, this.logs);
+    for (const pane of this.panes) pane.timeline.lay(pane.log, this.parting);
+    this.element.classList.toggle("empty", !this.logs.some((log) => log.steps.length));
+    this.align();
+    if (this.wish) this.open(this.wish);
+    else if (follow) this.move(this.last);
+    else this.move(this.index, (pane) => pane);
   }
 
-  grown(follow) {
-    const { log } = this;
-    const empty = !log.steps.length && !log.damage && !log.more;
-    fill(
-      this.alerts,
-      log.damage && alertBox(`${this.episode.path} is damaged, and is shown as far as it can be read. ${log.damage}`),
-    );
-    if (empty) this.alerts.append(h("p.soft.waiting", "This episode has no turns yet."));
-    this.element.classList.toggle("empty", !log.steps.length);
-    this.timeline.lay(log);
+  /** Work out the positions, and which of them is on screen. */
+  align() {
+    const side = this.leader();
+    this.positions = (this.by === "level" ? byLevel : byTurn)(this.logs);
+    this.index = this.indexOf(side, this.panes[side].turn);
     this.find();
-    if (!log.steps.length) this.transcript.show(log, 0);
-    else if (this.wish) this.open(this.wish);
-    else if (follow) this.move(log.last);
-    else this.move(this.turn, this.frame, this.region);
   }
 
-  /** Go to the place in an address. With no turn, a running episode opens at its latest. */
+  /** The first position at which a pane has reached a turn. */
+  indexOf(side, turn) {
+    const index = this.positions.findIndex((turns) => turns[side] >= turn);
+    if (index >= 0) return index;
+    return this.by === "turn" ? Math.min(turn, this.last) : this.last;
+  }
+
+  /** Whether a pane came to its turn at this position, and is not waiting there. */
+  moves(side, index = this.index) {
+    return this.positions[index]?.[side] !== this.positions[index - 1]?.[side];
+  }
+
+  /** The pane whose turn names the position. */
+  leader() {
+    const sides = [...this.panes.keys()];
+    return sides.find((side) => this.panes[side].region) ?? sides.find((side) => this.moves(side)) ?? 0;
+  }
+
+  link(side, place) {
+    const [path, beside] = this.panes.map((pane) => pane.episode.path);
+    return linkTo(path, { beside, by: this.by === "level" ? "level" : null, side: side ? "b" : null, ...place });
+  }
+
+  /** Go to the place in an address. With no turn, a pair opens where it parts, and a running episode at its latest. */
   open(place) {
-    const turn = place.turn ?? (["running", "pending"].includes(this.episode.end) ? Infinity : 0);
-    this.wish = !this.log.steps.length || (this.log.more && turn >= this.log.last) ? place : null;
-    if (!this.wish) this.seek(turn, place.frame, place.region);
+    const side = this.paired ? place.side : 0;
+    if (this.paired) this.pairBy(place.by);
+    const running = ["running", "pending"].includes(this.panes[0].episode.end);
+    const turn = place.turn ?? (this.paired ? (this.parting ?? 0) : running ? Infinity : 0);
+    const unread = (log) => log.more && (this.paired || turn >= log.last);
+    this.wish = !this.positions.length || this.logs.some(unread) ? place : null;
+    if (!this.wish) this.seekIn(side, turn, place);
   }
 
-  seek(turn, frame, region) {
+  pairBy(by) {
+    if (by === this.by) return;
+    this.by = this.controls.stepping.value = by;
+    for (const pane of this.panes) pane.transcript.forget(); // its links name the way of pairing
+    this.align();
+    this.seek(this.index);
+  }
+
+  /** With no turn, another frame of the present one. */
+  seekIn(side, turn, view) {
+    const index = turn === undefined ? this.index : this.indexOf(side, turn);
+    this.seek(index, (pane) => (pane === this.panes[side] ? view : {}));
+  }
+
+  seekParting() {
+    if (!this.parting) return;
+    this.pairBy("turn");
+    this.seek(this.parting);
+  }
+
+  seekLevel(direction) {
+    if (this.paired) this.pairBy("level");
+    this.jump(levelStarts(this.logs, this.positions), direction);
+  }
+
+  seekHit(direction) {
+    this.jump(this.found, direction, true);
+    for (const pane of this.panes) pane.transcript.revealHit();
+  }
+
+  seek(index, viewOf) {
     this.pause();
     this.wish = null;
-    this.move(turn, frame, region);
+    this.move(index, viewOf);
   }
 
-  move(turn, frame = null, region = null) {
-    const { log } = this;
-    if (!log.steps.length) return;
-    this.turn = clamp(turn, 0, log.last);
-    const step = log.steps[this.turn];
-    const last = step.frames.length - 1;
-    this.frame = clamp(frame ?? last, this.turn ? -1 : 0, last);
-    this.region = region;
-    this.stage.show(log, this.turn, this.frame, region);
-    this.timeline.point(this.turn);
-    fill(
-      this.position,
-      h("b", whole(this.turn)),
-      ` / ${whole(log.last)}`,
-      h("span.soft", ` · ${clock(step.t)} · ${dollars(step.usd)}`),
-    );
-    const state = [log.id, this.turn, this.turn >= log.last - 1 || step.round === log.round ? log.next : 0].join();
-    if (state !== this.drawn) {
-      if (step !== this.transcript.step) this.transcript.element.scrollTop = 0;
-      this.drawn = state;
-      this.transcript.show(log, this.turn);
-      this.notes.show(log, this.turn);
-    }
-    const address = linkTo(this.episode.path, {
-      turn: this.turn,
-      frame: this.frame === last ? null : this.frame,
-      region: region?.join(),
+  /** `viewOf(pane, side)` gives each pane's {frame, region}. */
+  move(index, viewOf = () => ({})) {
+    if (!this.positions.length) return;
+    this.index = clamp(index, 0, this.last);
+    this.panes.forEach((pane, side) => {
+      const turn = this.positions[this.index][side];
+      pane.show(turn, viewOf(pane, side), this.paired && this.remark(side, turn));
     });
-    this.readdress(address);
+    this.readdress();
+  }
+
+  remark(side, turn) {
+    const { log } = this.panes[side];
+    if (this.moves(side)) return turn === this.parting && badge("they part here", "warn");
+    return badge(turn < log.last ? "waits for the next level" : log.finished ? "has ended" : "no later turn");
   }
 
   /** A moment later, and not if the reader has meanwhile gone elsewhere, as with the Back button. */
-  readdress(address) {
+  readdress() {
+    const side = this.leader();
+    const { turn, frame, lastFrame, region } = this.panes[side];
+    const address = this.link(side, { turn, frame: frame === lastFrame ? null : frame, region: region?.join() });
     clearTimeout(this.addressing);
     const from = location.hash;
     const replace = () => location.hash === from && history.replaceState(null, "", address);
@@ -170,42 +168,59 @@ class ReplayPage {
 
   /** One frame on or back, into the next turn where this one ends. */
   nudge(direction) {
-    const frame = this.frame + direction;
-    if (frame >= this.log.steps[this.turn].frames.length)
-      return this.turn < this.log.last && this.move(this.turn + 1, 0);
-    return frame < 0 && this.turn ? this.move(this.turn - 1) : this.move(this.turn, frame);
+    const { index } = this;
+    const within = direction > 0 ? !this.resting : this.panes.some((pane, side) => pane.frame > 0 && this.moves(side));
+    const further = (pane, side) => ({ frame: Math.max(0, pane.frame + (this.moves(side) ? direction : 1)) });
+    if (within) this.move(index, further);
+    else if (direction < 0 && index > 0) this.move(index - 1);
+    else if (direction > 0 && index < this.last)
+      this.move(index + 1, (_, side) => (this.moves(side) ? { frame: 0 } : {}));
   }
 
-  jump(turns, direction, around = false) {
-    const turn = direction > 0 ? turns.find((each) => each > this.turn) : turns.findLast((each) => each < this.turn);
-    const target = turn ?? (around ? turns.at(direction > 0 ? 0 : -1) : undefined);
+  jump(indices, direction, around = false) {
+    const next = direction > 0 ? indices.find((i) => i > this.index) : indices.findLast((i) => i < this.index);
+    const target = next ?? (around ? indices.at(direction > 0 ? 0 : -1) : undefined);
     if (target !== undefined) this.seek(target);
   }
 
+  /** The positions at which any pane comes to one of its `turns`. */
+  indicesOf(turns) {
+    const wanted = turns.map((each) => new Set(each));
+    const arrives = (index) =>
+      wanted.some((own, side) => own.has(this.positions[index][side]) && this.moves(side, index));
+    return [...this.positions.keys()].filter(arrives);
+  }
+
+  marks() {
+    return this.indicesOf(this.logs.map((log) => [...log.marks.map((mark) => mark.turn), this.parting]));
+  }
+
   find() {
-    const text = this.search.value.trim();
-    this.found = text ? this.log.find(text) : [];
-    fill(this.tally, text && count(this.found.length, "turn"));
-    this.timeline.highlight(this.found);
+    const text = this.controls.search.value.trim();
+    const turns = this.logs.map((log) => (text ? findTurns(log, text) : []));
+    this.found = text ? this.indicesOf(turns) : [];
+    fill(this.controls.tally, text && count(this.found.length, "turn"));
+    this.panes.forEach((pane, side) => {
+      pane.timeline.highlight(turns[side]);
+      pane.transcript.highlight(text);
+    });
   }
 
   toggle() {
     if (this.playing) return this.pause();
-    if (this.turn === this.log.last) this.move(0);
-    this.play(() => this.log.last);
+    if (this.index === this.last) this.move(0);
+    this.play(() => this.last);
   }
 
-  /** Play to the end of turn `until()`. Each frame is waited for, so none is skipped. */
+  /** Play to the end of position `until()`. Each frame is waited for, so none is skipped. */
   async play(until) {
     const token = (this.playing = {});
-    this.playButton.setAttribute("aria-pressed", "true");
-    while (this.playing === token && this.log.steps.length) {
-      const resting = this.frame === this.log.steps[this.turn].frames.length - 1;
-      if (resting && this.turn >= until()) break;
-      await this.stage.picture(this.stage.wanted.name);
-      await sleep(
-        Math.min(1000 / this.speed.value, resting ? Infinity : (4 * ANIMATION_MS) / Math.max(4, this.speed.value)),
-      );
+    const { play, speed } = this.controls;
+    play.setAttribute("aria-pressed", "true");
+    while (this.playing === token && this.positions.length && !(this.resting && this.index >= until())) {
+      await Promise.all(this.panes.map(({ stage }) => stage.wanted && stage.picture(stage.wanted.name)));
+      const frameMs = this.resting ? Infinity : (4 * ANIMATION_MS) / Math.max(4, speed.value);
+      await sleep(Math.min(1000 / speed.value, frameMs));
       if (this.playing === token) this.nudge(1);
     }
     if (this.playing === token) this.pause();
@@ -213,31 +228,6 @@ class ReplayPage {
 
   pause() {
     this.playing = null;
-    this.playButton.setAttribute("aria-pressed", "false");
-  }
-
-  onKey(event) {
-    if (!this.log.steps.length) return;
-    const { turn } = this;
-    const stride = event.shiftKey ? 10 : 1;
-    const marks = () => this.log.marks.map((mark) => mark.turn);
-    const action = {
-      ArrowLeft: () => this.seek(turn - stride),
-      ArrowRight: () => this.seek(turn + stride),
-      ",": () => (this.pause(), this.nudge(-1)),
-      ".": () => (this.pause(), this.nudge(1)),
-      "[": () => this.jump(marks(), -1),
-      "]": () => this.jump(marks(), 1),
-      Home: () => this.seek(0),
-      End: () => this.seek(Infinity),
-      " ": () => this.toggle(),
-      a: () => (this.seek(turn, 0), this.play(() => turn)),
-      b: () => this.seek(turn, this.frame < 0 ? null : -1),
-      "/": () => this.search.focus(),
-      "?": showKeys,
-    }[event.key];
-    if (!action) return;
-    event.preventDefault();
-    action();
+    this.controls.play.setAttribute("aria-pressed", "false");
   }
 }

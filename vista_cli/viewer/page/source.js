@@ -2,22 +2,57 @@
 "use strict";
 
 const POLL_MS = 1000;
+const SECRET_CHARS = 32;
+const server = { pageKey: null, path: location.pathname }; // an export has no key
 
 /** Each data script calls this. */
 function receive(data) {
   document.currentScript.received = data;
 }
 
-function load(path) {
-  return new Promise((resolve, reject) => {
-    const script = h("script", { src: `data/${path}` });
+async function load(path) {
+  const data = await (server.pageKey ? fetchData : runScript)(`data/${path}`).catch(() => null);
+  if (!data) throw new Error(`data/${path} could not be loaded.`);
+  server.pageKey ??= data.page_key;
+  return data;
+}
+
+function runScript(src) {
+  return new Promise((resolve) => {
+    const script = h("script", { src });
     script.onload = script.onerror = () => {
       script.remove();
-      if (script.received) resolve(script.received);
-      else reject(new Error(`data/${path} could not be loaded.`));
+      resolve(script.received);
     };
     document.head.append(script);
   });
+}
+
+/** Read, and never run: by now another program may have the port, and must not get at the page's key. */
+async function fetchData(url) {
+  const text = await (await fetch(url)).text();
+  return JSON.parse(text.slice("receive(".length, text.lastIndexOf(")")));
+}
+
+/** Follow a restarted server to its new secret address (see address.py), and say whether there is one. */
+async function rejoin() {
+  const bytes = (text) => new TextEncoder().encode(text);
+  const { nonce } = await fetchData("/nonce.js");
+  const key = await crypto.subtle.importKey("raw", bytes(server.pageKey), { name: "HMAC", hash: "SHA-256" }, false, [
+    "sign",
+  ]);
+  const signature = new Uint8Array(await crypto.subtle.sign("HMAC", key, bytes(nonce)));
+  const hex = Array.from(signature, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  const path = `/${hex.slice(0, SECRET_CHARS)}/`;
+  if (!(await fetch(path)).ok) return false;
+  server.path = path;
+  keepPath();
+  return true;
+}
+
+/** The Back button can lead to an address from before a restart. */
+function keepPath() {
+  if (location.pathname !== server.path) history.replaceState(null, "", server.path + location.hash);
 }
 
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));

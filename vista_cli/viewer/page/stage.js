@@ -24,7 +24,8 @@ class Stage {
 
   picture(name) {
     const url = this.url(name);
-    const entry = this.pictures.get(url) ?? loadPicture(url);
+    const forgetIfMissing = (image) => (image || this.pictures.delete(url), image); // it may be there next time
+    const entry = this.pictures.get(url) ?? loadPicture(url).then(forgetIfMissing);
     this.pictures.delete(url);
     this.pictures.set(url, entry);
     const room = clamp(KEPT_PIXELS / (this.canvas.width * this.canvas.height), 16, 2000);
@@ -32,18 +33,18 @@ class Stage {
     return entry;
   }
 
-  show(log, turn, frame, region) {
+  show(log, turn, frame, region, remark) {
     const step = log.steps[turn];
     const name = frame < 0 ? log.steps[turn - 1].frames.at(-1) : step.frames[frame];
     this.wanted = { log, step, frame, region, name };
-    this.describe(log, step, frame);
+    this.describe(log, step, frame, remark);
     this.layStrip(log, step, frame);
     this.draw();
   }
 
   /** One load at a time, and then the latest wish: dragging the scrubber queues nothing. */
   async draw() {
-    if (this.loading) return;
+    if (this.loading || !this.wanted) return;
     this.loading = true;
     let drawn = null;
     while (drawn !== this.wanted) this.paint(await this.picture((drawn = this.wanted).name), drawn);
@@ -77,15 +78,17 @@ class Stage {
           height: percent(down, high),
         },
       });
-    if (image) fill(this.overlay, region ? outline(region) : pointsOf(step.action).map(marker));
+    const points = showsNextLevel(step, frame) ? [] : pointsOf(step.action);
+    if (image) fill(this.overlay, region ? outline(region) : points.map(marker));
     else fill(this.overlay, h("p.missing", `${name ?? "The frame"} is missing.`));
   }
 
-  describe(log, step, frame) {
+  describe(log, step, frame, remark) {
+    const next = showsNextLevel(step, frame);
     const measures = Object.entries(step.measures).filter(([, value]) => typeof value === "number");
     const facts = [
       log.roles > 1 && step.turn > 0 && `player ${step.role + 1}`,
-      step.levels > 1 && `level ${step.level} of ${step.levels}`,
+      step.levels > 1 && `level ${next ? step.levels_completed + 1 : step.level} of ${step.levels}`,
       ...measures.slice(0, 3).map(([name, value]) => `${spaced(name)} ${loose(value)}`),
       frame < 0 ? "before the action" : step.frames.length > 1 && `frame ${frame} of 0–${step.frames.length - 1}`,
     ];
@@ -94,7 +97,8 @@ class Stage {
       this.heading,
       h("h2", `Turn ${whole(step.turn)}`),
       h("code.action", { title: action }, action),
-      outcomeBadges(step),
+      outcomeBadges(step, next ? "new level" : undefined),
+      remark,
       h("span.soft", facts.filter(Boolean).join(" · ")),
     );
   }
@@ -135,9 +139,15 @@ function revealSoon(element) {
   }, SETTLE_MS);
 }
 
-function outcomeBadges(step) {
+/** The turn that completes a level ends on the next one's board, where its action was not played. */
+function showsNextLevel(step, frame) {
+  return step.advanced && step.levels_completed < step.levels && frame === step.frames.length - 1;
+}
+
+function outcomeBadges(step, advance = "level completed") {
   return [
-    step.advanced && badge("level completed", "good"),
+    step.advanced && badge(advance, "good"),
     step.attempt_end && badge(step.attempt_end, step.attempt_end === "death" ? "bad" : null),
+    step.ends_context && badge("ends the context"),
   ];
 }

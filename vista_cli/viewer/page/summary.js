@@ -6,52 +6,67 @@ const tally = (counts) =>
   Object.entries(counts)
     .map(([name, times]) => `${name} ${whole(times)}`)
     .join(", ");
+const noteList = (notes) =>
+  h(
+    "ul.notes",
+    notes.map((note) => h("li", note)),
+  );
 
-function runCard(run, top) {
+/** The notes that every one of several runs has, which are then said once. */
+function sharedNotes(runs) {
+  return runs.length > 1 ? runs[0].notes.filter((note) => runs.every((run) => run.notes.includes(note))) : [];
+}
+
+function runCard(run, top, shared) {
   const score = run.score ?? run.lower_bound;
   const qualifier = run.interval ? `95% interval ${span(run.interval, fixed)}` : run.complete ? "" : "a lower bound";
+  const gauge = { value: score, interval: run.interval, low: 0, high: top, colour: run.colour };
   const total = run.episodes.length;
   return h(
     "article.card.run",
-    { style: { "--colour": run.colour } },
     h("header", h("h3", swatch(run.colour), run.title), h("span.soft", `${playerOf(run)} · ${run.preset} preset`)),
     h(
       ".headline",
       h("strong.score", run.lower_bound != null && "≥ ", fixed(score)),
       h("span.soft", h("b", spaced(run.metric)), qualifier),
     ),
-    intervalChart(score, run.interval, 0, top),
+    chartView("score", (width) => intervalChart(gauge, width)),
     h(
       "dl.figures",
       figure("Episodes", `${whole(total - run.missing)} / ${whole(total)}`),
       figure("Actions", whole(run.actions)),
       run.baseline_actions != null && figure(`${run.baseline} count`, whole(run.baseline_actions)),
-      figure("Model calls", whole(run.model_calls)),
-      figure("Tokens", brief(tokensOf(run))),
+      figure("Model calls", whole(ifKnown(run, run.model_calls))),
+      figure("Tokens", brief(ifKnown(run, tokensOf(run)))),
       figure("Cached", share(run.cache_rate)),
-      figure("Cost", dollars(run.usd)),
+      run.usd_basis === "api_equivalent"
+        ? figure("Cost, API-equivalent", dollars(run.usd))
+        : figure("Cost", costOf(run.usd, run)),
     ),
-    h(
-      "ul.notes",
-      run.notes.map((note) => h("li", note)),
-    ),
+    noteList(run.notes.filter((note) => !shared.includes(note))),
     h("details", h("summary", "Ends, tools and breakdown"), breakdown(run)),
   );
 }
 
+/** A plug-in's figures may be of any type. */
 function breakdown(run) {
   const entries = Object.entries(run.breakdown);
-  const isTable = ([, value]) => value && typeof value === "object";
+  const isMapping = (value) => value?.constructor === Object;
+  const cell = (value) => (value == null || typeof value === "number" ? loose(value) : asText(value));
+  const { running, ...ends } = run.ends;
   const lines = [
-    ["Ends", tally(run.ends)],
+    ["Ends", tally(running ? { ...ends, unfinished: running } : ends)],
     ["Tools", tally(run.tools) || "none"],
+    ...entries.filter(([, value]) => !isMapping(value)).map(([name, value]) => [spaced(name), cell(value)]),
   ];
-  lines.push(...entries.filter((entry) => !isTable(entry)).map(([name, value]) => [spaced(name), loose(value)]));
-  const tables = entries.filter(isTable).map(([name, rows]) => {
-    const columns = Object.keys(Object.values(rows)[0] ?? {});
-    const body = Object.entries(rows).map(([row, cells]) => [row, ...columns.map((column) => loose(cells[column]))]);
-    return table([name, ...columns].map(spaced), body);
-  });
+  const tables = entries
+    .filter(([, value]) => isMapping(value))
+    .map(([name, value]) => {
+      const rows = Object.entries(value).map(([row, cells]) => [row, isMapping(cells) ? cells : { "": cells }]);
+      const columns = [...new Set(rows.flatMap(([, cells]) => Object.keys(cells)))];
+      const body = rows.map(([row, cells]) => [row, ...columns.map((column) => cell(cells[column]))]);
+      return table([name, ...columns].map(spaced), body);
+    });
   return [
     h(
       "dl.pairs",
@@ -61,49 +76,19 @@ function breakdown(run) {
   ];
 }
 
-function publishedCard(run, top) {
-  const row = ({ label, score }) => [h("span", label), intervalChart(score, null, 0, top), h("b", fixed(score))];
+/** Beside the runs that can be compared with them. */
+function publishedCard(runs, top) {
+  const row = (name, value, more) => ({ name, value, figure: fixed(value), low: 0, high: top, ...more });
+  const rows = [
+    ...runs.map((run) => row(run.title, run.score, { colour: run.colour, interval: run.interval })),
+    ...runs[0].published.map(({ label, score }) => row(`Published: ${label}`, score, { colour: "currentColor" })),
+  ];
+  const chart = (width) => intervalRows(rows, width);
+  const save = saveButton(`Beside published figures (${spaced(runs[0].metric)})`, chart);
   return h(
     "article.card",
-    h("header", h("h3", "Published by others"), h("span.soft", "on the same games")),
-    h(".rows", run.published.map(row)),
-    h(
-      "details",
-      h("summary", "Our departures from their protocol"),
-      h(
-        "ul.notes",
-        run.departures.map((d) => h("li", d)),
-      ),
-    ),
-  );
-}
-
-function comparisonCard(comparison) {
-  const measures = { score: spaced(comparison.metric), actions: "actions an episode", usd: "dollars an episode" };
-  const rows = Object.entries(measures).map(([key, name]) => {
-    const { difference, interval } = comparison[key];
-    const reach = most([difference, ...(interval ?? [])].map(Math.abs)) || 1;
-    const text = [h("b", signed(difference)), interval && h("span.soft", ` ${span(interval, signed)}`)];
-    return [h("span", name), intervalChart(difference, interval, -reach, reach), h("span", text)];
-  });
-  const changes = Object.entries(comparison.config).map(([key, { a, b }]) => `${key}: ${asText(a)} → ${asText(b)}`);
-  const results = ["won", "lost", "tied"].map((result) => `${result} ${comparison[result].length}`).join(", ");
-  return h(
-    "article.card.comparison",
-    h("header", h("h3", `${comparison.b} minus ${comparison.a}`)),
-    h(
-      "p.soft",
-      `Paired over ${count(comparison.games, "game")}: ${results}.`,
-      comparison.score.interval && " Ranges are 95% intervals.",
-    ),
-    h(".rows", rows),
-    h(
-      ".chips",
-      changes.map((change) => h("code", change)),
-    ),
-    h(
-      "ul.notes",
-      comparison.notes.map((note) => h("li", note)),
-    ),
+    h("header", h("h3", "Published by others"), h("span.soft", "on the same games"), save),
+    chartView("published", chart),
+    h("details", h("summary", "Our departures from their protocol"), noteList(runs[0].departures)),
   );
 }

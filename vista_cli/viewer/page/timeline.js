@@ -6,6 +6,8 @@ const MAX_MARKS = 600;
 const EFFORT_BARS = 400;
 
 class Timeline {
+  last = 0;
+
   constructor(seek) {
     this.seek = seek;
     const oninput = () => seek(this.slider.valueAsNumber);
@@ -22,7 +24,8 @@ class Timeline {
     return percent(Math.min(turn, this.last), this.last);
   }
 
-  lay(log) {
+  /** `parting` is the turn at which it parts from the episode beside it. */
+  lay(log, parting) {
     this.last = this.slider.max = Math.max(0, log.last);
     const edges = [0, ...log.marks.filter((mark) => mark.kind === "level").map((mark) => mark.turn), this.last];
     const levelled = log.steps[0]?.levels > 1;
@@ -31,8 +34,9 @@ class Timeline {
       return end > edges[index] && h("span", { style }, levelled && log.steps[end].level);
     });
     fill(this.bands, bands);
-    const marks = this.thinned(log.marks).map(({ turn, kind }) => {
-      const title = `Turn ${whole(turn)}: ${MARKS[kind]}`;
+    const parted = parting ? [{ turn: parting, kind: "parting" }] : [];
+    const marks = this.thinned([...log.marks, ...parted]).map(({ turn, kind }) => {
+      const title = `Turn ${whole(turn)}: ${MARKS[kind] ?? "the actions first differ"}`;
       const style = { left: this.at(turn) };
       return h("button.mark", { title, "data-kind": kind, tabindex: -1, style, onclick: () => this.seek(turn) });
     });

@@ -1,39 +1,76 @@
 // What was said and done in a turn: the model's words, and each call with what came back.
 "use strict";
 
-const FOLD_FROM = 1200; // characters
 const [BEHIND, BEYOND] = [2, 12];
 const CONTEXTS = {
   start: "The conversation opens",
   checkpoint: "Hand-off: a fresh conversation opens",
   forced: "Hand-off without a checkpoint: a fresh conversation opens",
   window: "Earlier turns are dropped",
+  strategy: "Hand-off by the context strategy: a fresh conversation opens",
 };
-const SPOILED = { cut: "cut off at the output limit", refused: "refused" };
+const SPEAKERS = {
+  question: "The context strategy asks",
+  resume: "Harness: back to the game",
+  strategy: "The context strategy",
+};
+const SPOILED = { cut: "cut off at the output limit", refused: "refused", empty: "empty, so discarded" };
 
 class Transcript {
-  constructor(url, link) {
-    Object.assign(this, { url, link });
-    this.element = h(".transcript");
+  cards = new Map(); // by event, for the turn on screen: as its log grows, what the reader unfolded stays so
+  wanted = ""; // what is searched for
+
+  constructor(url, link, cost) {
+    Object.assign(this, { url, link, cost });
+    [this.before, this.current, this.after] = [h("nav.nearby"), h(".current"), h("nav.nearby")];
+    this.element = h(".transcript", this.before, this.current, this.after);
   }
 
   show(log, turn) {
-    this.log = log;
-    this.step = log.steps[turn];
+    const step = log.steps[turn];
+    const moved = log !== this.log || step !== this.step;
+    if (moved) this.forget();
+    else if (this.drawn === log.next) return;
+    Object.assign(this, { log, turn, step, drawn: log.next });
     const trailing = turn >= log.last && log.trailing?.events.length > 0;
-    const own = this.step?.round.steps ?? [];
+    const divider = trailing && step && this.card("divider", () => h("h4.divider", "After this turn"));
+    const own = step?.round.steps ?? [];
     const [first, last] = [own[0]?.turn ?? 0, own.at(-1)?.turn ?? 0];
-    fill(
-      this.element,
-      this.nearby(log.steps.slice(Math.max(0, first - BEHIND), first)),
-      h(
-        ".current",
-        this.step && this.round(this.step.round),
-        trailing && [this.step && h("h4.divider", "After this turn"), this.round(log.trailing)],
-      ),
-      this.nearby(log.steps.slice(last + 1, last + 1 + BEYOND)),
-    );
+    fill(this.before, this.nearby(log.steps.slice(Math.max(0, first - BEHIND), first)));
+    keepFilled(this.current, step && this.round(step.round), divider, trailing && this.round(log.trailing));
+    fill(this.after, this.nearby(log.steps.slice(last + 1, last + 1 + BEYOND)));
+    if (moved) this.element.scrollTop = 0;
     revealSoon(this.element);
+  }
+
+  forget() {
+    this.cards.clear();
+    this.drawn = null;
+  }
+
+  card(key, make) {
+    if (!this.cards.has(key)) {
+      const card = make();
+      this.cards.set(key, card && this.wanted ? markHits(card, this.wanted) : card);
+    }
+    return this.cards.get(key);
+  }
+
+  highlight(text) {
+    if (text === this.wanted) return;
+    this.wanted = text;
+    this.forget();
+    if (this.log) this.show(this.log, this.turn);
+    this.revealHit(false);
+  }
+
+  /** Unless `wholePage`, only the transcript scrolls, so that the search box stays where the reader is typing. */
+  revealHit(wholePage = true) {
+    const hit = this.current.querySelector("mark");
+    if (!hit) return;
+    const [place, box] = [hit, this.element].map((each) => each.getBoundingClientRect());
+    this.element.scrollTop += place.top - box.top - box.height / 3;
+    if (wholePage) hit.scrollIntoView({ block: "nearest" });
   }
 
   /** A line for each of the turns around, to skim by. */
@@ -49,14 +86,15 @@ class Transcript {
         [[...tools].slice(0, 2).map((tool) => badge(tool.slice(0, 20))), outcomeBadges(step)],
       );
     };
-    return h("nav.nearby", steps.map(line));
+    return steps.map(line);
   }
 
   round(round) {
-    const cards = round.events.map((event) => this[event.type](event, round));
+    const cards = round.events.map((event) => this.card(event, () => this[event.type](event, round)));
     const reply = round.events.findLast((event) => event.type === "reply");
     const unanswered = round.waiting ? reply.calls.slice(-round.waiting) : [];
-    return [cards, unanswered.map((call) => this.result({ call, role: reply.role, parts: ["No answer yet."] }, round))];
+    const awaited = (call) => this.result({ call, role: reply.role, parts: ["No answer yet."] }, round);
+    return [cards, unanswered.map((call) => this.card(call, () => awaited(call)))];
   }
 
   who({ role }) {
@@ -67,29 +105,27 @@ class Transcript {
     const { input, output, cache_read: cached } = reply.usage;
     if (!reply.text && !reply.thinking && reply.stop === "done" && !input) return null;
     const cost =
-      input > 0 && `${brief(input)} in, ${share(cached / input)} cached · ${brief(output)} out · ${dollars(reply.usd)}`;
+      input > 0 &&
+      `${brief(input)} in, ${share(cached / input)} cached · ${brief(output)} out · ${this.cost(reply.usd)}`;
     return h(
       "article.entry.reply",
       h(
         "header",
         h("b", this.log.player),
         this.who(reply),
-        reply.stop !== "done" && badge(SPOILED[reply.stop], "bad"),
+        reply.stop !== "done" && badge(SPOILED[reply.stop] ?? reply.stop, "bad"),
         h("span.soft", cost),
       ),
       reply.thinking && folded("p.thinking", reply.thinking),
       reply.text && folded("p.words", reply.text),
-      reply.stop !== "done" && reply.calls.map((call) => folded("pre", `${call.tool} ${call.arguments}`)),
+      reply.stop !== "done" && reply.calls.map((call) => folded("pre", callText(call))),
     );
   }
 
   result(result, round) {
     const { call, parts, error } = result;
-    const given = parsed(call.arguments);
+    const { given, question, content, views, others } = argumentsOf(result);
     const steps = call.tool === "play" ? round.steps.filter((step) => step.turn && step.call === call.id) : [];
-    const { question, content, views, ...rest } = given ?? {};
-    const answered = !error && Array.isArray(views);
-    const others = { ...rest, ...(!answered && views !== undefined && { views }) };
     // A single action is already in the list of turns, word for word.
     const repeated =
       steps.length === 1 && !error && JSON.stringify(steps[0].asked ?? steps[0].action) === JSON.stringify(given);
@@ -100,7 +136,8 @@ class Transcript {
         "header",
         h("code.tool", call.tool),
         this.who(result),
-        error && badge("mistake", "bad"),
+        error && badge(result.failed ? "the tool failed" : "mistake", "bad"),
+        result.withheld && badge("too large to send whole", "warn"),
         steps.length === 1 && this.played(steps[0]),
       ),
       steps.length > 1 &&
@@ -111,13 +148,7 @@ class Transcript {
       question !== undefined && folded("p.question", asText(question)),
       content !== undefined && folded("pre", asText(content)),
       given ? !repeated && argumentList(others) : call.arguments && folded("pre", call.arguments),
-      answered &&
-        call.tool !== "inspect" &&
-        h(
-          ".chips",
-          views.map((view) => this.source(view, asText(view?.label))),
-        ),
-      this.parts(parts, answered && call.tool === "inspect" ? views : null),
+      views ? this.views(views, result) : this.parts(parts),
     );
   }
 
@@ -126,19 +157,28 @@ class Transcript {
     return h("a.played", attributes, h("code", actionText(step)), outcomeBadges(step));
   }
 
-  /** A link to the frame that a view was cut from, with its region outlined. */
-  source(view, text) {
-    const region = view?.region && ["x", "y", "width", "height"].map((key) => view.region[key]).join();
-    return h("a", { href: this.link({ turn: view?.turn, frame: view?.frame, region }) }, text);
+  /** Each view links to the frame that it was cut from. `inspect` answers one with a caption and then a picture. */
+  views(views, result) {
+    const { parts } = result;
+    const link = (view, caption) => {
+      const source = sourceOf(view, result, this.log);
+      return h(
+        "a",
+        { href: this.link({ ...source, region: source.region?.join() }) },
+        caption ?? sourceText(view, source),
+      );
+    };
+    const crops = views.map((_, n) => parts.slice(2 * n, 2 * n + 2));
+    if (parts.length === 2 * views.length && crops.every(([, picture]) => typeof picture !== "string")) {
+      const crop = ([caption, picture], n) =>
+        h("figure", this.picture(picture), h("figcaption", link(views[n], caption)));
+      return h(".crops", crops.map(crop));
+    }
+    const links = views.map((view) => link(view));
+    return [h(".chips", links), this.parts(parts)];
   }
 
-  /** `inspect` answers each view with a caption and then a picture. */
-  parts(parts, views) {
-    if (views && parts.length === 2 * views.length && typeof parts[1] !== "string") {
-      const crop = (view, n) =>
-        h("figure", this.picture(parts[2 * n + 1]), h("figcaption", this.source(view, parts[2 * n])));
-      return h(".crops", views.map(crop));
-    }
+  parts(parts) {
     return h(
       ".answer",
       parts.map((part) => (typeof part === "string" ? folded("pre", readable(part)) : this.picture(part))),
@@ -157,12 +197,16 @@ class Transcript {
   }
 
   context(event) {
-    const header = h("header", h("b", CONTEXTS[event.reason]), this.who(event));
+    const header = h("header", h("b", CONTEXTS[event.reason] ?? "A fresh conversation opens"), this.who(event));
     return h("article.entry.context", { "data-reason": event.reason }, header, this.parts(event.parts));
   }
 
   say(event) {
-    return h("article.entry", h("header", h("b", "Harness"), this.who(event)), this.parts(event.parts));
+    return h(
+      "article.entry",
+      h("header", h("b", SPEAKERS[event.reason] ?? "Harness"), this.who(event)),
+      this.parts(event.parts),
+    );
   }
 
   failure(event) {
@@ -177,36 +221,4 @@ class Transcript {
   summary(event) {
     return h("article.entry", h("header", h("b", "The episode ended"), endBadge(event.end)));
   }
-}
-
-/** The object that `text` holds, if it holds one. */
-function parsed(text) {
-  try {
-    const value = JSON.parse(text);
-    return value && typeof value === "object" && !Array.isArray(value) ? value : null;
-  } catch {
-    return null;
-  }
-}
-
-/** The rows that `read_pixels` gives are a picture only when they stand one under another. */
-function readable(text) {
-  return text.startsWith('{"legend":') && parsed(text) ? JSON.stringify(parsed(text), null, 1) : text;
-}
-
-function argumentList(given) {
-  const pairs = Object.entries(given).map(([key, value]) => [h("dt", key), h("dd", folded("pre", asText(value)))]);
-  return pairs.length > 0 && h("dl.pairs", pairs);
-}
-
-/** Long text shows its start until it is asked for, which also keeps scrubbing quick. */
-function folded(name, text) {
-  if (text.length <= FOLD_FROM * 1.25) return h(name, text);
-  const more = h(
-    "button.plain.more",
-    { onclick: () => fill(element, text) },
-    `Show all ${whole(text.length)} characters`,
-  );
-  const element = h(name, text.slice(0, FOLD_FROM), "… ", more);
-  return element;
 }
