@@ -22,7 +22,8 @@ def arms():
 
 def test_a_run_with_arms_ends_with_the_comparison(arms):
     table = vista("compare", "results/run/a", "results/run/b").out
-    assert arms.out.endswith(table) and "agent.frames" in table
+    assert table.partition("B won")[0] in arms.out and "agent.frames" in table
+    assert "B lost 1 game: own0 (from turn 1)." in arms.out
     found = vista("compare", "results/run/a", "results/run/b", "--format", "json").json
     slow = [(100 * (2 / (4 + n)) ** 2 + 200) / 3 for n in range(6)]
     assert found["score"]["difference"] == pytest.approx((500 + 100 / 3 - sum(slow)) / 6)
@@ -63,8 +64,9 @@ def test_a_comparison_carries_each_runs_cautions():
 
 
 def test_too_few_games_give_no_interval_and_a_keyless_ablation_is_labelled():
-    out = run(limits={"actions": 5}, arms={"on": {}, "off": {"agent": {"frames": "off"}}}).out.split("(B) minus")[1]
-    assert "Too few games" in out and "no evidence about frames" in out
+    played = run(limits={"actions": 5}, arms={"on": {}, "off": {"agent": {"frames": "off"}}}).out
+    for out in (played, vista("compare", "results/run/on", "results/run/off").out):
+        assert out.count("Too few games") == out.count("no evidence about frames") == 1
     vista("compare", "results/run/on", "results/run/off", "--min-gain", -100, status=1)
 
 

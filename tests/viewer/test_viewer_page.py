@@ -1,28 +1,25 @@
 """The page, in a real browser."""
 
-import base64
 import re
 import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.support import players
 from tests.support.browser_games import needs_browser
 from tests.support.commands import events, replaying, run, vista
 from tests.support.fake_api import FakeApi
 from tests.support.protocols import Answer
-from tests.support.viewing import add_duet, edit_log, served
-from vista_cli.environments.browser.chromium import find
+from tests.support.viewing import add_duet, at, edit_log, on_screen, served
 from vista_cli.viewer import excerpts
 
 MARKUP = '</script><img src=x onerror="document.title=1"><b>bold</b> [red]**md**'
 REGION = {"x": 128, "y": 64, "width": 256, "height": 128}
 
 pytestmark = needs_browser
-expect.set_options(timeout=20_000)
 
 
 def talkative(view):
@@ -57,42 +54,6 @@ def results(tmp_path_factory):
         return Path("results").absolute()
 
 
-@pytest.fixture(scope="module")
-def browser(results):
-    with sync_playwright() as playwright:
-        path = find(None, playwright.chromium.executable_path)
-        yield playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
-
-
-@pytest.fixture(scope="module")
-def address(results):
-    with served(results) as address:
-        yield address
-
-
-@pytest.fixture
-def page(browser):
-    """A page on which any script error, or any request for something not the site's, fails the test."""
-    page, faults = browser.new_page(viewport={"width": 1400, "height": 900}), []
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-    page.on("request", lambda sent: sent.url.startswith(("http://127.0.0.1:", "file:")) or faults.append(sent.url))
-    yield page
-    page.close()
-    assert faults == []
-
-
-def at(page, turn, frame=None):
-    expect(page.locator(".screen canvas")).to_have_attribute("data-turn", str(turn))
-    if frame is not None:
-        expect(page.locator(".screen canvas")).to_have_attribute("data-frame", str(frame))
-
-
-def on_screen(page):
-    url = page.locator(".screen canvas").evaluate("canvas => canvas.toDataURL()")
-    return players.picture(base64.b64decode(url.partition(",")[2]))
-
-
 def note(page, name, role=0):
     return page.locator(f'.note[data-note="{name}"][data-role="{role}"]')
 
@@ -108,7 +69,7 @@ def test_the_overview_charts_the_scores_and_leads_to_a_level(page, address, resu
     arms = vista("score", results / "arms", "--format", "json").json["runs"]
     expect(page.locator(".run .score")).to_contain_text([f"{arm['score']:.2f}" for arm in arms])
     expect(page.locator(".comparison")).to_contain_text("limits.actions: 8 → 20")
-    expect(page.get_by_label("flash, flash: 100", exact=True)).to_have_attribute("style", re.compile("height: 100%"))
+    expect(page.get_by_label("flash, flash: 100", exact=True).locator(".value")).to_have_attribute("height", "140")
     page.get_by_label("Filter").fill("arms/b")
     expect(page.locator("tbody tr")).to_have_count(2)
     page.get_by_label("flash, level 3: 4 actions; par count 4").click()

@@ -13,6 +13,7 @@ from tests.support.ray_cluster import until
 from tests.support.viewing import edit_log, get, served, unwrapped
 from vista_cli.results.confined import PNG
 from vista_cli.viewer import excerpts
+from vista_cli.viewer.address import Address
 
 SECRET = "not-for-the-page"
 LAMPS = Path("results/run/lamps")
@@ -125,6 +126,22 @@ def test_only_the_printed_address_opens_the_viewer():
             assert get(bare, path).status == 404
 
 
+def test_an_address_dies_with_its_server_and_the_key_behind_it_is_private(monkeypatch):
+    monkeypatch.setenv("VISTA_CACHE", "cache")
+    with served("results") as old:
+        page_key = unwrapped(get(old, "/data/overview.js").data)["page_key"]
+    with served("results", "--port", urlsplit(old).port) as new:
+        assert new != old and get(old, "/").status == 404
+        public = get(f"http://{urlsplit(new).netloc}", "/nonce.js").data.decode()
+        assert urlsplit(new).path.strip("/") not in public and page_key not in public
+    root, port = Path("results").resolve(), urlsplit(old).port
+    assert Path("cache/.viewer-key").stat().st_mode & 0o777 == 0o600
+    assert Address(root, port).page_key == page_key
+    assert page_key not in (Address(root, port + 1).page_key, Address(root / "run", port).page_key)
+    Path("cache/.viewer-key").chmod(0o644)
+    assert Address(root, port).page_key != page_key
+
+
 def test_the_address_given_to_a_browser_works_once(monkeypatch):
     Path("browser").write_text('#!/bin/sh\necho "$1" > draft && mv draft opened\n', encoding="utf-8")
     Path("browser").chmod(0o755)
@@ -150,7 +167,8 @@ def test_the_overview_has_the_figures_of_score_and_compare():
         assert {game: row["score"] for game, row in shown["by_game"].items()} == {
             e["game"]: e["score"] for e in entry["episodes"]
         }
-    assert overview["comparisons"] == [vista("compare", "results/arms/a", "results/arms/b", "--format", "json").json]
+    compared = vista("compare", "results/arms/a", "results/arms/b", "--format", "json").json
+    assert overview["comparisons"] == [compared | {"keys": [entry["key"] for entry in overview["runs"]]}]
 
 
 def test_a_redone_episode_opens_by_itself():

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from vista_cli.cli.scoreboard import Scoreboard
-from vista_cli.report.formats.figures import dollars, number, weakest
+from vista_cli.report.formats.figures import dollars, number
 from vista_cli.report.lists import listed
 from vista_cli.results.events import FINAL_ENDS
 from vista_cli.runner.control import Control
@@ -33,7 +33,9 @@ class ProgressView:
         self._began = time.monotonic()
 
     def _basis(self, p: Progress) -> str:
-        return self._board.bases.get(p.name, "billed")
+        basis = self._board.bases.get(p.name, "billed")
+        unpriced = basis == "api_equivalent" and p.input_tokens and not p.usd  # which only its first call shows
+        return "unknown" if unpriced else basis
 
     def _cells(self, p: Progress) -> list[str]:
         levels = f"{p.levels_completed}/{p.levels}" if p.levels > 1 else "-"
@@ -80,16 +82,16 @@ class ProgressView:
         if read := sum(p.input_tokens for p in episodes):
             parts.append(f"{brief(read + sum(p.output_tokens for p in episodes))} tokens")
             parts.append(f"cache {sum(p.cached_tokens for p in episodes) / read:.0%}")
-        bases = set(self._board.bases.values())
-        known = weakest(*(bases - {"unknown"}))
+        bases = {self._basis(p) for p in episodes}
+        covered = sum(p.usd for p in episodes if self._basis(p) == "api_equivalent")
         if budget.spent:
-            parts.append(cost(budget.spent, known) + ("" if budget.cap is None else f" of ${budget.cap:,.2f}"))
-            if projected:
-                parts.append(f"projected {cost(projected, known)}")
-            if known == "api_equivalent":
-                parts.append("*API-equivalent")
+            parts.append(f"${budget.spent:,.2f}" + ("" if budget.cap is None else f" of ${budget.cap:,.2f}"))
+        if covered:
+            parts.append(f"{cost(covered, 'api_equivalent')} API-equivalent")
+        if projected:
+            parts.append(f"projected {cost(projected, 'api_equivalent' if covered else 'billed')}")
         if "unknown" in bases:
-            parts.append("other costs unknown" if budget.spent else "cost unknown")
+            parts.append("other costs unknown" if budget.spent or covered else "cost unknown")
         return parts
 
     def _standing(self) -> str:

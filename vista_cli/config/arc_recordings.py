@@ -50,6 +50,7 @@ def read_recording(path: Path) -> Recording:
     recording = Recording(entry.action for entry in play)
     recording.about = Recorded(
         game_id=max(game_ids, key=len, default=None),
+        actions=len(play),
         levels_completed=max(counts, default=None),
         left_out=len(entries) - len(play),
     )

@@ -24,6 +24,7 @@ class Recorded:
     """What an ARC recording says about the play that it holds, where it says so."""
 
     game_id: str | None = None  # with the version
+    actions: int = 0  # of its first play
     levels_completed: int | None = None
     left_out: int = 0  # the actions of later plays
 

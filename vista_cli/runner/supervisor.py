@@ -111,6 +111,7 @@ class RunSupervisor:
         self._report("running", self._note)
 
     async def wait(self, seconds: float, why: str) -> None:
+        self._calling_since = None
         self._report("running", why)
         await self._control.sleep(seconds)
 

@@ -43,7 +43,7 @@ def write_site(overview: Overview, folder: Path) -> list[str]:
         (folder / name).mkdir()
     for name, path in page_files().items():
         shutil.copyfile(path, folder / name)
-    baselines = list(overview.runs)[:MAX_BASELINES]
+    baselines = list(overview.runs)[:MAX_BASELINES] if len(overview.runs) > 1 else []
     (folder / "data" / "overview.js").write_bytes(as_script(overview.data | {"baselines": baselines}))
     for key in baselines:
         (folder / "data" / f"against-{key}.js").write_bytes(as_script(overview.against(key)))
