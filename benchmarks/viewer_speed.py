@@ -1,5 +1,7 @@
 """Time `vista view` and `vista export` on a results folder and on its longest episode, each beside a baseline.
 
+If another run there has the same game, the two episodes are also opened side by side.
+
 uv run python benchmarks/viewer_speed.py results/ [--no-exports]
 """
 
@@ -21,7 +23,7 @@ from vista_cli.results.layout import walk
 from vista_cli.results.log import LOG
 
 VISTA = [sys.executable, "-m", "vista_cli"]
-REPEATS = 3
+REPEATS = 5
 # Milliseconds from the start of navigation to the next paint after the element appears.
 WATCH = """
 window.shown = (selector) => new Promise(function check(resolve) {
@@ -92,7 +94,16 @@ def opened(browser, url, selector):
     return median(times)
 
 
-def time_page(address, name, last):
+def time_pair(browser, address, names, last):
+    """Both boards at a turn that both episodes have, against the longer by itself."""
+    canvas = f'canvas[data-turn="{last}"]'
+    one = opened(browser, f"{address}#{urlencode({'episode': names[0], 'turn': last})}", canvas)
+    link = f"{address}#{urlencode({'episode': names[0], 'beside': names[1], 'turn': last})}"
+    two = opened(browser, link, f".stage:has({canvas}) + .stage {canvas}")
+    report(f"open it beside {names[1]}", two, f"by itself: {one:.3f} s, so {two / one:.2f} times")
+
+
+def time_page(address, name, last, rival):
     link = f"{address}#{urlencode({'episode': name, 'turn': last})}"
     at_last = f'canvas[data-turn="{last}"]'
     with sync_playwright() as playwright:
@@ -101,6 +112,8 @@ def time_page(address, name, last):
         bare = f"one small file from the same server: {opened(browser, f'{address}page/dom.js', 'pre'):.3f} s"
         report("open the first page", opened(browser, address, "tbody tr, canvas[data-turn]"), bare)
         report(f"open {name} at turn {last}", opened(browser, link, at_last), bare)
+        if rival:
+            time_pair(browser, address, [name, rival[0]], min(last, rival[1]))
         page = browser.new_page()
         page.goto(link)
         page.wait_for_selector(at_last)
@@ -123,6 +136,10 @@ def time_exports(root, episode):
         report("vista export --gif", took, f"Pillow's save_all on the enlarged PNGs: {plain:.3f} s")
 
 
+def last_turn(episode):
+    return max(int(path.name.partition("-")[0]) for path in (episode / "frames").iterdir())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("results", type=Path)
@@ -131,10 +148,12 @@ def main():
     root = arguments.results.resolve()
     episodes = [folder for folder in walk(root) if (folder / LOG).is_file()]
     episode = max(episodes, key=lambda folder: (folder / LOG).stat().st_size)
-    last = max(int(path.name.partition("-")[0]) for path in (episode / "frames").iterdir())
+    others = [folder for folder in episodes if folder.name == episode.name and folder != episode]
+    rivals = [(folder.relative_to(root).as_posix(), last_turn(folder)) for folder in others]
     print(f"{len(episodes)} episodes; the longest log has {(episode / LOG).stat().st_size / 1e6:.1f} MB")
     with serving(root) as address:
-        time_page(address, root.name if episode == root else episode.relative_to(root).as_posix(), last)
+        name = root.name if episode == root else episode.relative_to(root).as_posix()
+        time_page(address, name, last_turn(episode), max(rivals, key=lambda rival: rival[1], default=None))
     if not arguments.no_exports:
         time_exports(root, episode)
 

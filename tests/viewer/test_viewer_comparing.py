@@ -72,7 +72,7 @@ def test_the_configs_first_arm_is_the_baseline_and_another_can_be_chosen(page, s
     page.get_by_label("Baseline").select_option(label="zoom/idle")
     expect(cards).to_have_text(["zoom/slow minus zoom/idle", "zoom/quick minus zoom/idle"])
     expect(page.locator(".outcomes").last).to_have_text("wonmaze +16.67 · turn 1")
-    assert page.locator(".run .notes, .shared .notes").get_by_text("A replay of recorded actions").count() == 1
+    expect(page.get_by_text("A replay of recorded actions")).to_have_count(1)
 
 
 def test_a_game_that_was_won_opens_side_by_side_where_the_arms_parted(page, site, results):
@@ -109,8 +109,10 @@ def test_two_episodes_step_together_by_level_and_the_address_keeps_the_place(pag
     page.get_by_label("Speed").select_option("16")
     page.get_by_label("Play or pause").click()
     both_at(page, 7, 11)
-    page.locator(".side").last.locator(".nearby a", has_text="9").click()
+    page.locator(".scrubber").last.fill("9")
     both_at(page, 7, 9)
+    page.locator(".side").last.locator(".nearby a", has_text="10").click()
+    both_at(page, 7, 10)
     page.get_by_label("Beside").select_option(label="by itself")
     expect(page.locator(".screen")).to_have_count(1)
 

@@ -1,8 +1,7 @@
 """The secret in the viewer's address. It is new at each start, and only a page that was already open can follow it.
 
 Each start draws a public nonce, and its secret is the nonce signed with a page key. The page key is the same whenever
-this user shows this folder on this port. An open page holds it and never sends it, so whoever takes the port between
-two starts learns only a secret that is already dead.
+this user shows this folder on this port. An open page holds it and never sends it, and an old address opens nothing.
 """
 
 import hmac

@@ -88,7 +88,7 @@ async function refresh() {
     drawBar();
   }
   // A redraw would swallow a click that is under way, a selection, or an open menu.
-  const busy = document.querySelector("main :active, main select:focus") || !getSelection().isCollapsed;
+  const busy = document.querySelector("main :is(:active, select:open)") || !getSelection().isCollapsed;
   if (!replay && !busy && overview.results !== results) overview.update(results);
   drawConnection(data ? data.error : "The server has stopped.");
   refreshAges();

@@ -12,13 +12,15 @@ function axisTop(highest) {
   return 4 * unit * [1, 1.5, 2, 2.5, 3, 4, 5, 7.5, 10].find((step) => 4 * unit * step >= (highest || 1) - 1e-9);
 }
 
-const axisWidth = (top, format) => 8 + most(STEPS.map((step) => widthOf(format((top * step) / 4))));
+/** A tick is never rounded, whatever the values' own `format` does. */
+const tickText = (top, step, format) => `${format === dollars ? "$" : ""}${exact((top * step) / 4)}`;
+const axisWidth = (top, format) => 8 + most(STEPS.map((step) => widthOf(tickText(top, step, format))));
 
 /** Grid lines with their values, for a plot whose floor is at y = 0. */
 function grid(top, format, left, right, height) {
   return STEPS.map((step) => {
     const y = (-height * step) / 4;
-    return [rule(left, y, right, y), label(left - 6, y + 4, format((top * step) / 4), "end")];
+    return [rule(left, y, right, y), label(left - 6, y + 4, tickText(top, step, format), "end")];
   });
 }
 
@@ -85,11 +87,12 @@ function pointChart(points, across, width, plot = 190) {
   const top = axisTop(most(points.flatMap((point) => [point.y, point.interval?.[1]])));
   const far = axisTop(most(points.map((point) => point.x)));
   const left = axisWidth(top, loose);
-  const right = width - Math.max(24, widthOf(across.format(far)) / 2 + 2);
+  const widest = axisWidth(far, across.format);
+  const right = width - Math.max(24, widest / 2);
   const x = (value) => left + ((right - left) * value) / far;
   const y = (value) => (-plot * Math.max(0, value)) / top;
-  const steps = widthOf(across.format(far)) + 8 > (right - left) / 4 ? [0, 2, 4] : STEPS;
-  const ticks = steps.map((step) => label(x((far * step) / 4), 16, across.format((far * step) / 4), "middle"));
+  const steps = widest > (right - left) / 4 ? [0, 2, 4] : STEPS;
+  const ticks = steps.map((step) => label(x((far * step) / 4), 16, tickText(far, step, across.format), "middle"));
   const taken = points.map((point) => ({ x: x(point.x) - 5, y: y(point.y) + 5, width: 10 }));
   const dots = points.map(({ interval, colour, ...point }) => {
     const [cx, cy] = [x(point.x), y(point.y)];
@@ -100,7 +103,7 @@ function pointChart(points, across, width, plot = 190) {
       { "aria-label": point.title },
       s("title", {}, point.title),
       interval && rule(cx, y(interval[0]), cx, y(interval[1]), whisker),
-      spot?.far && rule(cx, cy, spot.x + spot.width / 2, spot.y - 4, { stroke: colour, "stroke-opacity": 0.35 }),
+      spot?.far && rule(cx, cy, spot.x + spot.width / 2, spot.y - 4, { stroke: colour, "stroke-opacity": 0.7 }),
       s("circle", { cx, cy, r: 4.5, stroke: colour, fill: colour, "fill-opacity": point.partial ? 0.15 : 1 }),
       spot && label(spot.x, spot.y, point.name),
     );
@@ -120,8 +123,9 @@ function freeSpot(x, y, width, taken, bounds) {
     );
     const inside = spots.filter((s) => s.x > bounds.left && s.x + width < bounds.right && s.y > bounds.top && s.y < 3);
     const spot = inside.find((each) => taken.every((other) => clear(each, other)));
-    if (spot) taken.push(spot);
-    if (spot) return spot;
+    if (!spot) continue;
+    taken.push(spot);
+    return spot;
   }
   return null;
 }

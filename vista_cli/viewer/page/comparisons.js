@@ -15,9 +15,11 @@ class Comparisons {
     const usual = results.comparisons.filter((each) => each.benchmark === all[0].benchmark);
     if (this.chosen && (this.loaded.key !== this.chosen || this.loaded.results !== results)) this.fetch(results);
     const runOf = (key) => all.find((run) => run.key === key);
-    const cards = (this.chosen ? this.loaded.comparisons : usual)
-      .filter(({ keys }) => keys.every(runOf) && shown.includes(runOf(keys[1])))
-      .map((each) => comparisonCard(each, ...each.keys.map(runOf)));
+    const drawn = (this.chosen ? this.loaded.comparisons : usual).filter(
+      ({ keys }) => keys.every(runOf) && shown.includes(runOf(keys[1])),
+    );
+    const said = new Set(shown.flatMap((run) => run.notes.flatMap((note) => [note, `${run.label}: ${note}`])));
+    const cards = drawn.map((each) => comparisonCard(each, each.keys.map(runOf), drawn, said));
     const none = this.chosen && !cards.length && !this.loading && (this.loaded.error ?? "No run here is comparable.");
     return [
       h("header", h("h3", "Comparisons"), h("label.soft", "Baseline ", this.menu(results, all, usual))),
@@ -54,9 +56,10 @@ class Comparisons {
   }
 }
 
-function comparisonCard(comparison, a, b) {
+/** `all` the cards share one scale, and leave out the notes that the runs' own have `said`. */
+function comparisonCard(comparison, [a, b], all, said) {
   const title = `${b.title} minus ${a.title}`;
-  const chart = (width) => intervalRows(differenceRows(comparison, b.colour), width);
+  const chart = (width) => intervalRows(differenceRows(comparison, all, b.colour), width);
   const changes = Object.entries(comparison.config).map(([key, { a, b }]) => `${key}: ${asText(a)} → ${asText(b)}`);
   const results = ["won", "lost", "tied"].map((result) => `${result} ${comparison[result].length}`).join(", ");
   const paired = `over ${count(comparison.games, "game")}`;
@@ -74,16 +77,19 @@ function comparisonCard(comparison, a, b) {
       ".chips",
       changes.map((change) => h("code", change)),
     ),
-    noteList(comparison.notes),
+    noteList(comparison.notes.filter((note) => !said.has(note))),
   );
 }
 
-function differenceRows(comparison, colour) {
+function differenceRows(comparison, all, colour) {
   const bases = Object.values(comparison.usd_basis);
   const usd = `${bases.includes("api_equivalent") ? "API-equivalent " : ""}dollars an episode`;
   return Object.entries({ score: spaced(comparison.metric), actions: "actions an episode", usd }).map(([key, name]) => {
     const { difference: value, interval } = comparison[key];
-    const reach = most([value, ...(interval ?? [])].map(Math.abs)) || 1;
+    const reach = most([
+      0.1,
+      ...all.flatMap((each) => [each[key].difference, each[key].interval].flat()).map(Math.abs),
+    ]);
     const known = `${signed(value)}${interval ? ` (${span(interval, signed)})` : ""}`;
     const figure = key === "usd" && bases.includes("unknown") ? "unknown" : known;
     return { name, figure, value, interval, low: -reach, high: reach, colour };

@@ -52,6 +52,7 @@ const fixed = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2 });
 const signed = numbers({ minimumFractionDigits: 2, maximumFractionDigits: 2, signDisplay: "exceptZero" });
 const brief = numbers({ notation: "compact", maximumFractionDigits: 1 });
 const share = numbers({ style: "percent" });
+const exact = numbers({ maximumSignificantDigits: 6 });
 const small = numbers({ maximumSignificantDigits: 2 });
 const dollars = (value) => `$${value > 0 && value < 0.1 ? small(value) : fixed(value)}`;
 const count = (number, noun) => `${whole(number)} ${noun}${number === 1 ? "" : "s"}`;

@@ -96,8 +96,8 @@ function gamesCard(games, runs) {
   const baseline = runs.find((run) => run.baseline)?.baseline;
   const levelled = runs.every((run) => run.episodes.every(hasLevels));
   const keys = levelled && [
-    baseline && [h("i.key.baseline"), `${baseline} count`],
-    [h("i.key.partial"), "not completed"],
+    baseline && h("span", h("i.key.baseline"), `${baseline} count`),
+    h("span", h("i.key.partial"), "not completed"),
   ];
   const tile = (game) =>
     gameTile(

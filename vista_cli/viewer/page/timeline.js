@@ -78,6 +78,6 @@ class Timeline {
 }
 
 function timelineLegend() {
-  const keys = Object.entries(MARKS).map(([kind, name]) => [h("i.mark", { "data-kind": kind }), name]);
-  return h("span.soft.legend", keys, h("i.key.effort"), "output tokens");
+  const keys = Object.entries(MARKS).map(([kind, name]) => h("span", h("i.mark", { "data-kind": kind }), name));
+  return h("span.soft.legend", keys, h("span", h("i.key.effort"), "output tokens"));
 }
