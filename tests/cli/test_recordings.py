@@ -72,7 +72,7 @@ def test_each_name_and_form_plays_the_same_and_the_opening_reset_is_free(name, t
 
 
 def test_what_makes_a_replay_differ_from_its_recording_is_disclosed():
-    entries = [(9, 0), (4, 1), (4, 2), (0, 0), (4, 0)]
+    entries = [(9, 0), (4, 1), (4.0, "2"), (0, 0.0), (4, 0)]
     text = "".join(line(action, "maze-0123abcd", levels) for action, levels in entries)
     out = replay(text, "maze.jsonl", game="maze").out
     assert played("maze") == keys(4, 4) and "refused as invalid: 1 in maze" in out

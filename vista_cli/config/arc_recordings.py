@@ -1,6 +1,7 @@
 """The recordings of the ARC toolkit and its agents, read as traces."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -121,18 +122,23 @@ def read_entry(data: Json, where: str) -> Entry:
     if action["action"] == CLICK:
         action |= {axis: arguments[axis] for axis in "xy" if axis in arguments}
     game_id = data.get("game_id") or arguments.get("game_id")
-    completed = data.get("levels_completed", data.get("score"))  # its name in early recordings
+    completed = plain(data.get("levels_completed", data.get("score")))  # its name in early recordings
     return Entry(
         action=action,
         game_id=game_id if isinstance(game_id, str) else None,
-        levels_completed=completed if type(completed) is int else None,
+        levels_completed=int(completed) if re.fullmatch("[0-9]{1,9}", completed) else None,
         full_reset=data.get("full_reset"),
     )
 
 
+def plain(value: object) -> str:
+    """A whole number may have been saved as 6, 6.0 or "6"."""
+    return str(value).strip().removesuffix(".0")
+
+
 def action_name(given: float | str) -> str:
     """A name that is no action is kept, so that `play` refuses it and the scores say so."""
-    name = str(given).strip().upper().removeprefix("GAMEACTION.").removesuffix(".0")
+    name = plain(given).upper().removeprefix("GAMEACTION.")
     if name == "0":
         return RESET
     return f"ACTION{name}" if name.isdigit() else name

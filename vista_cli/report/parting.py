@@ -18,7 +18,7 @@ type Version = tuple[Path, int, int]  # an episode's folder, with its log's size
 
 
 def parting(a: EpisodeResult, b: EpisodeResult) -> Json:
-    """`turn`, with each one's action there: None if it had ended. With no turn, `same` says whether that is known."""
+    """`turn`, and each one's action there, or None if it had ended. With no turn, they are the `same` or unreadable."""
     try:
         return first_difference(version_of(a), version_of(b))
     except (DamagedLog, OSError):

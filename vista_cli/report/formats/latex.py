@@ -53,7 +53,11 @@ def tabulars(table: Table) -> Iterator[str]:
     rows = table.rows
     for first in range(0, len(rows), ROWS_ON_A_PAGE):
         body = [line(row) for row in rows[first : first + ROWS_ON_A_PAGE]]
-        opening = [r"\begin{center}\small", rf"\begin{{tabular}}{{{alignment}}}", r"\toprule"]
+        opening = [
+            r"\begin{center}\footnotesize\setlength{\tabcolsep}{4pt}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+        ]
         yield "\n".join([*opening, *head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}", r"\end{center}"])
 
 
