@@ -163,8 +163,8 @@ def test_the_overview_and_a_pair_are_readable_on_a_small_screen(page, twelve, ad
         expect(page.locator(".screen").nth(side)).to_be_in_viewport(ratio=1)
 
 
-def test_each_chart_downloads_as_a_file_that_stands_alone(page, site):
-    page.goto(site)
+def test_each_chart_downloads_as_a_file_that_stands_alone(page, address):
+    page.goto(address)
     buttons = page.get_by_label("Download as SVG")
     expect(buttons).to_have_count(2 + 3 + 2)  # the comparisons, the charts, and the games' levels
     for button in buttons.all():

@@ -199,7 +199,7 @@ def test_frames_load_again_when_the_server_is_back_at_a_new_secret(page, results
     expect(page.get_by_role("status")).to_have_text("The server has stopped.")
     with served(results / "walk", "--port", urlsplit(old).port) as new:
         expect(page.locator(".overlay")).to_be_empty()
-        assert on_screen(page) == players.picture((results / "walk/maze/frames/000030-000.png").read_bytes())
+        assert on_screen(page) == players.picture(max(results.glob("walk/maze/frames/*")).read_bytes())
         expect(page.locator(".tile img").last).to_have_js_property("naturalWidth", 64)
         expect(page.get_by_role("status")).to_be_hidden()
         assert page.url.startswith(new) and new != old and page.title() == "maze · vista"

@@ -98,7 +98,10 @@ function chartView(name, chart) {
 function saveButton(title, chart) {
   const onclick = () => {
     const href = URL.createObjectURL(new Blob([chartFile(title, chart)], { type: "image/svg+xml" }));
-    const name = title.replace(/[^\p{L}\p{N}]+/gu, "-").toLowerCase();
+    const name = title
+      .toLowerCase()
+      .match(/[\p{L}\p{N}]+/gu)
+      .join("-");
     h("a", { href, download: `${name.slice(0, 100)}.svg` }).click();
     setTimeout(() => URL.revokeObjectURL(href), 60_000);
   };
