@@ -15,6 +15,8 @@ from tests.support.commands import cut, replaying, run, scores, vista
 from tests.support.fake_api import FakeApi
 from tests.support.own_games import keys
 from tests.support.viewing import at, on_screen, served, unreadable
+from vista_cli.environments.base import Published
+from vista_cli.environments.practice.benchmark import Practice
 from vista_cli.report import scores as scoring
 
 LEVEL_1 = (4, 4, 2, 4, 4, 2)
@@ -198,3 +200,12 @@ def test_score_is_drawn_against_dollars_which_may_be_equivalent_or_unknown(page,
     zero = float(file.find(".//{*}line").get("x1"))
     across = [float(circle.get("cx")) - zero for circle in file.iterfind(".//{*}circle")]
     assert len(across) == 3 and across[0] / across[1] == pytest.approx(second / fourth)
+
+
+def test_published_figures_stand_beside_the_run_that_had_the_full_allowance(page, results, monkeypatch):
+    monkeypatch.setattr(Practice, "published", lambda *_: [Published("someone else", 42.0)])
+    monkeypatch.setattr(Practice, "actions", 4)
+    vista("view", results.parent / "many", "--export", "site")
+    page.goto(Path("site/index.html").absolute().as_uri())
+    card = page.locator(".card", has_text="Published by others")
+    expect(card.locator("svg")).to_have_text("twelve/arm-with-a-long-name-40.00Published: someone else42.00")
