@@ -63,7 +63,7 @@ def test_the_client_wins_over_http():
             address = server.stderr.readline().split()[-1]
             assert len(urlsplit(address).path) > 24 and get(f"http://{urlsplit(address).netloc}", "/mcp").status == 404
             after = asyncio.run(win(address))
-            assert "Another process" in vista("mcp", "--config", "run.yaml", status=2).err
+            assert "is finished" in vista("mcp", "--config", "run.yaml", status=2).err
         finally:
             server.send_signal(signal.SIGTERM)
         assert server.wait() == 0

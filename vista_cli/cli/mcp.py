@@ -10,7 +10,9 @@ def mcp(
     config: ConfigOption = None,
     overrides: SetOption = None,
     out: OutOption = RESULTS,
-    episode: Annotated[str | None, typer.Option(help="The episode to serve. Default: the first unfinished.")] = None,
+    episode: Annotated[
+        str | None, typer.Option(help="The episode to serve. Default: the first unfinished that no other server has.")
+    ] = None,
     port: Annotated[
         int | None, typer.Option(min=0, max=65535, help="Serve HTTP on this loopback port (0: any), not stdio.")
     ] = None,
@@ -19,6 +21,7 @@ def mcp(
     """Serve one episode's tools to an MCP client. The same command again continues it."""
     import asyncio
     import sys
+    from functools import partial
 
     from vista_cli.clients.mcp_server import serve_http, serve_stdio
     from vista_cli.clients.mcp_session import open_session, played_outside
@@ -35,8 +38,11 @@ def mcp(
     async def serve() -> bool:
         async with open_session(plan, episode, redo or []) as session:
             where = address_of(listener, path) if listener else "standard input and output"
-            tell(f"Serving {session.episode.spec.name} on {where}")
-            await (serve_http(session, listener, path) if listener else serve_stdio(session, protocol))
+            ready = partial(tell, f"Serving {session.episode.spec.name} on {where}")
+            if listener:
+                await serve_http(session, listener, path, ready)
+            else:
+                await serve_stdio(session, protocol, ready)
         tell(f"Results are in {plan.folder}")
         return read_summary(session.episode.spec.folder) is not None
 

@@ -1,8 +1,9 @@
-"""A session's tools over the Player Context Protocol."""
+"""A session's tools over the Model Context Protocol."""
 
 import base64
 import signal
 import socket
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from typing import Any, TextIO
 
@@ -39,22 +40,28 @@ def make_server(session: McpSession) -> Server[Any]:
     )
 
 
-async def serve_stdio(session: McpSession, stdout: TextIO) -> None:
+async def serve_stdio(session: McpSession, stdout: TextIO, ready: Callable[[], None]) -> None:
     """Until the client closes the pipe."""
     from mcp.server.stdio import stdio_server
 
     server = make_server(session)
     with redirect_stdout(stdout):  # the SDK takes it for the protocol, and turns stray output to standard error
         async with stdio_server() as (reader, writer):
+            ready()
             await server.run(reader, writer, server.create_initialization_options())
 
 
-async def serve_http(session: McpSession, listener: socket.socket, path: str) -> None:
+async def serve_http(session: McpSession, listener: socket.socket, path: str, ready: Callable[[], None]) -> None:
     """Until a signal. The SDK refuses a foreign Host or Origin, so a web page cannot play."""
     import uvicorn
+
+    class Announcing(uvicorn.Server):
+        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+            await super().startup(sockets)
+            ready()
 
     server = make_server(session)
     app = server.streamable_http_app(streamable_http_path=path, json_response=True, session_idle_timeout=None)
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again as it leaves
         signal.signal(number, lambda *_: None)
-    await uvicorn.Server(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).serve([listener])
+    await Announcing(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).serve([listener])

@@ -3,8 +3,9 @@
 import asyncio
 import uuid
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import replace
+from functools import partial
 
 from vista_cli.agent.driver import Driver, Supervisor
 from vista_cli.agent.episode import Episode
@@ -17,11 +18,10 @@ from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
 from vista_cli.errors import Halt, UserError
 from vista_cli.harness.arguments import CHECKPOINT, PLAY, compact, describe
-from vista_cli.report.scores import save_scores
 from vista_cli.results.events import FINAL_ENDS, Call, Context, ContextReason, Event, FinalEnd, Result, Step
 from vista_cli.runner.folder import find_episode
 from vista_cli.runner.lifecycle import run_episode
-from vista_cli.runner.run import OpenRun, open_run
+from vista_cli.runner.run import OpenRun, open_run, update_scores
 
 LONGEST_THOUGHT = 600  # seconds between two calls that count as play
 OBSERVE = "observe"
@@ -155,28 +155,31 @@ class McpSession(Driver):
                 asked[1].set_result(self._refusal(asked[0]))
 
 
-def choose_episode(run: OpenRun, name: str | None) -> EpisodeSpec:
-    waiting = {spec.name for spec in run.waiting}
+def choose_episode(name: str | None, run: OpenRun) -> EpisodeSpec:
+    waiting, served = {spec.name for spec in run.waiting}, []
     for spec in [find_episode(run.plan, name, "--episode")] if name else run.plan.episodes:
         progress = run.stage.control.progress[spec.name]
         if spec.name in waiting:
             return spec
-        if progress.state not in FINAL_ENDS:
+        if progress.state == "pending":
+            served.append(spec.name)
+        elif progress.state not in FINAL_ENDS:
             raise UserError(f"{spec.name}: {progress.note}.")
     folder = run.plan.folder
+    if served:
+        raise UserError(f"Another process is serving {', '.join(served[:8])} of {folder}, so this one has no episode.")
     raise UserError(f"{name or 'Every episode'} of {folder} is finished. See `vista score`, or use another name.")
 
 
 @asynccontextmanager
 async def open_session(plan: Plan, name: str | None, redo: Sequence[str]) -> AsyncIterator[McpSession]:
-    """The named episode, or else the run's first unfinished one."""
-    async with open_run(plan, redo) as run:
-        spec, session, progress = choose_episode(run, name), McpSession(), run.stage.control.progress
+    """The named episode, or else the run's first unfinished one that no other server has."""
+    async with open_run(plan, redo, partial(choose_episode, name)) as run:
+        spec, session, progress = run.waiting[0], McpSession(), run.stage.control.progress
 
         async def play() -> None:
             await run_episode(spec, run.stage, session.attach)
-            with suppress(OSError):
-                save_scores(plan.folder)
+            update_scores(plan.folder)
             session.conclude(progress[spec.name].state)
 
         work, opened = asyncio.create_task(play()), asyncio.create_task(session.playing.wait())

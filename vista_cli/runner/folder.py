@@ -1,13 +1,11 @@
-"""Taking charge of a run's folder: one writer, and only changes that leave its scores meaning the same."""
+"""Taking charge of a run's folder: only changes that leave its scores meaning the same."""
 
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import yaml
-from filelock import FileLock, Timeout
 
 from vista_cli import __version__
 from vista_cli.config.fit import check_fit
@@ -20,34 +18,25 @@ from vista_cli.results.layout import RECORD, broken_link, episode_name, shelve, 
 from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event, read_summary
 from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.tally import spent
-from vista_cli.runner.cluster.claims import evict_workers
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
 
 CONFIG = "config.yaml"
 RENAME = "give the run another name (--set name=...)"
 
 
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """The system releases the lock with the process, so a crash leaves nothing to clean up."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        lock = FileLock(folder / ".lock").acquire(blocking=False)
-    except Timeout:
-        raise UserError(f"Another process is writing {folder}. Wait for it, or give this run another name.") from None
-    with lock:
-        evict_workers(folder)
-        yield
+def take_over(
+    plan: Plan, prepared: dict[str, str], redo: Sequence[str] = (), shared: bool = False
+) -> tuple[Plan, dict[str, str]]:
+    """With the lock held: check everything, then write the records. Gives the plan to play, and today's versions.
 
-
-def take_over(plan: Plan, prepared: dict[str, str], redo: Sequence[str] = ()) -> tuple[Plan, dict[str, str]]:
-    """With the lock held: check everything, then write the records. Gives the plan to play, and today's versions."""
+    In a folder that is `shared` with servers the settings are fixed, even before anything has been played.
+    """
     versions = {"vista": __version__, "protocol": str(get_benchmark(plan.config.benchmark).protocol)} | prepared
     for folder in walk(plan.folder):
         if problem := broken_link(folder):
             raise UserError(f"{problem}, so what the run has played and spent is not known. Restore or remove it.")
     recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
-    binding = {arm: record for arm, record in recorded.items() if played(plan.arm_folder(arm))}
+    binding = {arm: record for arm, record in recorded.items() if shared or played(plan.arm_folder(arm))}
     check_layout(plan, recorded)
     plan = as_recorded(plan, binding)
     records = {arm: make_record(plan, arm, versions) for arm in plan.arms}

@@ -2,25 +2,29 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
-from dataclasses import dataclass
+from contextlib import AbstractAsyncContextManager, ExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
 
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
+from vista_cli.errors import UserError
 from vista_cli.report.scores import save_scores
 from vista_cli.results.events import Totals
 from vista_cli.results.log import read_summary
 from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control
-from vista_cli.runner.folder import foreign_episodes, locked, moved_servers, spent_so_far, take_over
+from vista_cli.runner.folder import find_episode, foreign_episodes, moved_servers, spent_so_far, take_over
 from vista_cli.runner.lifecycle import Stage, run_episode
+from vista_cli.runner.locks import busy, claim, claim_path, gate, held_claims, locked
 from vista_cli.runner.readiness import check_parts, check_player
 from vista_cli.runner.supervisor import progress_of
 
 GRACE_SECONDS = 20  # for the calls in flight, after an interrupt
 
+type Choice = Callable[[OpenRun], EpisodeSpec]
 type Onlooker = Callable[[Control, asyncio.Task[None]], AbstractAsyncContextManager[None]]
 
 
@@ -30,29 +34,56 @@ class OpenRun:
 
     plan: Plan
     stage: Stage
-    waiting: list[EpisodeSpec]  # the episodes that are still to play
+    waiting: list[EpisodeSpec]  # the episodes that are still to play, and that no other process has
 
 
 @asynccontextmanager
-async def open_run(plan: Plan, redo: Sequence[str] = ()) -> AsyncIterator[OpenRun]:
-    """Check what can be checked, take the folder over, and save the scores on leaving."""
+async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None = None) -> AsyncIterator[OpenRun]:
+    """Check what can be checked, take the folder over, and save the scores on leaving.
+
+    With `choose`, only the episode that it picks is held, and other processes may take the rest in the same way.
+    """
     for spec in plan.first_episodes:
         check_parts(spec)
     async with Shared() as shared:
         prepared = await get_benchmark(plan.config.benchmark).prepare(plan.episodes[0].options, shared)
-        with locked(plan.folder):
-            plan, versions = take_over(plan, prepared, redo)
-            control = Control(Budget(plan.config.limits.usd, spent_so_far(plan.folder)))
-            waiting = unfinished(plan, control)
-            for message in (*same_arms(plan), *moved_servers(plan)):
-                control.warn(message)
-            if waiting:  # so that a killed command leaves no score that claims to be complete
-                save_scores(plan.folder)
+        with ExitStack() as held:
+            with gate(plan.folder):
+                if choose is None:
+                    held.enter_context(locked(plan.folder))
+                    if held_claims(plan.folder):
+                        raise busy(plan.folder)
+                    run = take_run(plan, prepared, redo, shared)
+                else:
+                    with locked(plan.folder):
+                        run = take_run(plan, prepared, redo, shared)
+                        run = replace(run, waiting=[choose(run)])
+                        held.enter_context(claim(plan.folder, run.waiting[0].name))
             try:
-                yield OpenRun(plan, Stage(shared, control, versions), waiting)
+                yield run
             finally:
-                with suppress(OSError):  # the logs hold everything, and a full disk has been reported
-                    save_scores(plan.folder)
+                update_scores(plan.folder)
+
+
+def take_run(plan: Plan, prepared: dict[str, str], redo: Sequence[str], shared: Shared) -> OpenRun:
+    claims = held_claims(plan.folder)
+    served = {spec.name for spec in plan.episodes if claim_path(plan.folder, spec.name) in claims}
+    for name in redo:
+        if served and find_episode(plan, name, "--redo").name in served:
+            raise UserError(f"--redo: another server has {name}. Stop it first.")
+    plan, versions = take_over(plan, prepared, redo, shared=bool(claims))
+    control = Control(Budget(plan.config.limits.usd, spent_so_far(plan.folder)))
+    waiting = unfinished(plan, control)
+    for message in (*same_arms(plan), *moved_servers(plan)):
+        control.warn(message)
+    if waiting:  # so that a killed command leaves no score that claims to be complete
+        save_scores(plan.folder)
+    return OpenRun(plan, Stage(shared, control, versions), [spec for spec in waiting if spec.name not in served])
+
+
+def update_scores(folder: Path) -> None:
+    with suppress(OSError), gate(folder):  # the logs hold everything, and a full disk has been reported
+        save_scores(folder)
 
 
 async def run_plan(plan: Plan, redo: Sequence[str], onlooker: Onlooker) -> Control:
