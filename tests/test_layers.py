@@ -6,7 +6,7 @@ from tests.support.commands import ROOT
 
 LAYERS = [
     *("environments", "results", "config", "harness", "models", "agent"),
-    *("report", "viewer", "submit", "runner", "checks", "clients", "cli"),
+    *("clients", "report", "viewer", "submit", "runner", "checks", "cli"),
 ]
 
 

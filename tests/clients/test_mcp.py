@@ -15,9 +15,9 @@ from tests.support import players
 from tests.support.commands import COMMAND, events, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.viewing import get
-from vista_cli.clients.mcp_session import open_session, played_outside
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
+from vista_cli.runner.serving import open_session, played_outside
 
 
 def stdio(*arguments):

@@ -5,7 +5,9 @@ from collections.abc import AsyncIterator
 
 from vista_cli.checks.conformance import task_faults
 from vista_cli.checks.probe import Finding, probe
-from vista_cli.config.parts import without_folder
+from vista_cli.clients.readiness import check_client
+from vista_cli.clients.reports import Setback
+from vista_cli.config.parts import CLIENTS, without_folder
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
@@ -34,6 +36,8 @@ async def check_plan(plan: Plan, live: bool) -> AsyncIterator[Finding]:
 
 async def model_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
     model = spec.config.model
+    if model.provider in CLIENTS:
+        return await client_findings(spec, live)
     try:
         await check_player(spec)
     except UserError as error:
@@ -43,6 +47,24 @@ async def model_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
         return [Finding(True, "model", f"{without_folder(model.provider)} needs no key")]
     ready = Finding(True, "model", f"{model.name or without_folder(model.provider)} has what it needs to be called")
     return [ready, *await probe(kind, model)] if live else [ready]
+
+
+async def client_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
+    model = spec.config.model
+    try:
+        client = check_client(spec.config)
+    except UserError as error:
+        return [Finding(False, "model", str(error))]
+    payer = "your subscription, so dollars are an API equivalent and limits.usd does not apply"
+    if model.api_key_env:
+        payer = f"the key in {model.api_key_env}"
+    findings = [Finding(True, "model", f"{client} will play {model.name} on {payer}")]
+    if live:
+        try:
+            findings += await probe(player_class(spec), model)
+        except Setback as setback:
+            findings.append(Finding(False, "connection", str(setback)))
+    return findings
 
 
 async def check_tasks(plan: Plan) -> AsyncIterator[Finding]:

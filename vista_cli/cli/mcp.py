@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
@@ -23,12 +24,12 @@ def mcp(
     import sys
     from functools import partial
 
-    from vista_cli.clients.mcp_server import serve_http, serve_stdio
-    from vista_cli.clients.mcp_session import open_session, played_outside
+    from vista_cli.clients.mcp_server import HttpServer, serve_stdio
     from vista_cli.config.load import load_config
     from vista_cli.config.plan import make_plan
     from vista_cli.loopback import address_of, listen, secret_path
     from vista_cli.results.log import read_summary
+    from vista_cli.runner.serving import open_session, played_outside
 
     plan = make_plan(played_outside(load_config(config, overrides or ())), out)
     protocol = sys.stdout
@@ -40,12 +41,29 @@ def mcp(
             where = address_of(listener, path) if listener else "standard input and output"
             ready = partial(tell, f"Serving {session.episode.spec.name} on {where}")
             if listener:
-                await serve_http(session, listener, path, ready)
+                async with HttpServer(session.server(), listener, path):
+                    await until_signalled(ready)
             else:
-                await serve_stdio(session, protocol, ready)
+                await serve_stdio(session.server(), protocol, ready)
         tell(f"Results are in {plan.folder}")
         return read_summary(session.episode.spec.folder) is not None
 
     with output_to_stderr():
         complete = asyncio.run(serve())
     finish([], complete)
+
+
+async def until_signalled(ready: Callable[[], None]) -> None:
+    import asyncio
+    import signal
+
+    loop, signalled = asyncio.get_running_loop(), asyncio.Event()
+
+    def handler(*_: object) -> None:
+        if not loop.is_closed():
+            loop.call_soon_threadsafe(signalled.set)
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, handler)
+    ready()
+    await signalled.wait()

@@ -1,67 +1,104 @@
-"""A session's tools over the Model Context Protocol."""
+"""Tools over the Model Context Protocol."""
 
+import asyncio
 import base64
-import signal
 import socket
-from collections.abc import Callable
-from contextlib import redirect_stdout
+from collections.abc import Awaitable, Callable, Iterator, Sequence
+from contextlib import contextmanager, redirect_stdout
+from dataclasses import dataclass
 from typing import Any, TextIO
 
+import uvicorn
 from mcp import types
 from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
 
 from vista_cli import __version__
-from vista_cli.clients.mcp_session import McpSession
+from vista_cli.clients.base import HELD_SECONDS, SERVER
+from vista_cli.clients.reports import Block
+from vista_cli.data import Json
 from vista_cli.results.events import Part
+from vista_cli.results.pictures import Pictures
+
+# Without these, Claude Code swaps a text of over 50,000 characters for a file's path, and Codex may shrink an image.
+WHOLE_TEXT = {"anthropic/maxResultSizeChars": 500_000}
+WHOLE_IMAGE = {"codex/imageDetail": "original"}
 
 
-def make_server(session: McpSession) -> Server[Any]:
-    def content(part: Part) -> types.ContentBlock:
-        if isinstance(part, str):
-            return types.TextContent(type="text", text=part)
-        png = session.episode.harness.pictures.read(part.path)
-        return types.ImageContent(type="image", data=base64.b64encode(png).decode(), mime_type="image/png")
+@dataclass(frozen=True)
+class Answer:
+    blocks: Sequence[Block]
+    error: bool = False
 
+
+type Answering = Callable[[types.CallToolRequestParams], Awaitable[Answer]]
+
+
+def make_server(tools: Sequence[Json], answer: Answering, instructions: str | None = None) -> Server[Any]:
     async def list_tools(*_: object) -> types.ListToolsResult:
-        return types.ListToolsResult(
-            tools=[
-                types.Tool(name=tool["name"], description=tool["description"], input_schema=tool["parameters"])
-                for tool in session.tools
-            ]
-        )
+        return types.ListToolsResult(tools=[as_tool(tool) for tool in tools])
 
     async def call_tool(_: object, request: types.CallToolRequestParams) -> types.CallToolResult:
-        result = await session.call(request.name, request.arguments or {})
-        return types.CallToolResult(content=[content(part) for part in result.parts], is_error=result.error)
+        given = await answer(request)
+        # Anthropic's API refuses an error that holds an image, as a forfeited step's does.
+        error = given.error and all(isinstance(block, str) for block in given.blocks)
+        return types.CallToolResult(content=[as_content(block) for block in given.blocks], is_error=error)
 
-    instructions = f"{session.instructions}\n\nCall `observe` to see the game."
     return Server(
-        "vista", version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
+        SERVER, version=__version__, instructions=instructions, on_list_tools=list_tools, on_call_tool=call_tool
     )
 
 
-async def serve_stdio(session: McpSession, stdout: TextIO, ready: Callable[[], None]) -> None:
-    """Until the client closes the pipe."""
-    from mcp.server.stdio import stdio_server
+def as_blocks(parts: Sequence[Part], pictures: Pictures) -> list[Block]:
+    return [part if isinstance(part, str) else pictures.read(part.path) for part in parts]
 
-    server = make_server(session)
+
+def as_tool(tool: Json) -> types.Tool:
+    return types.Tool(
+        name=tool["name"], description=tool["description"], input_schema=tool["parameters"], _meta=WHOLE_TEXT
+    )
+
+
+def as_content(block: Block) -> types.ContentBlock:
+    if isinstance(block, str):
+        return types.TextContent(type="text", text=block)
+    data = base64.b64encode(block).decode()
+    return types.ImageContent(type="image", data=data, mime_type="image/png", _meta=WHOLE_IMAGE)
+
+
+async def serve_stdio(server: Server[Any], stdout: TextIO, ready: Callable[[], None]) -> None:
+    """Until the client closes the pipe."""
     with redirect_stdout(stdout):  # the SDK takes it for the protocol, and turns stray output to standard error
         async with stdio_server() as (reader, writer):
             ready()
             await server.run(reader, writer, server.create_initialization_options())
 
 
-async def serve_http(session: McpSession, listener: socket.socket, path: str, ready: Callable[[], None]) -> None:
-    """Until a signal. The SDK refuses a foreign Host or Origin, so a web page cannot play."""
-    import uvicorn
+class HttpServer(uvicorn.Server):
+    """Serves while it is entered. The SDK refuses a foreign Host or Origin, so a web page cannot play."""
 
-    class Announcing(uvicorn.Server):
-        async def startup(self, sockets: list[socket.socket] | None = None) -> None:
-            await super().startup(sockets)
-            ready()
+    def __init__(self, server: Server[Any], listener: socket.socket, path: str) -> None:
+        app = server.streamable_http_app(streamable_http_path=path, json_response=True, session_idle_timeout=None)
+        # A call that is sent just as an idle connection is closed would be lost, so none is closed.
+        config = uvicorn.Config(app, log_level="critical", timeout_keep_alive=HELD_SECONDS, timeout_graceful_shutdown=1)
+        super().__init__(config)
+        self._listener = listener
 
-    server = make_server(session)
-    app = server.streamable_http_app(streamable_http_path=path, json_response=True, session_idle_timeout=None)
-    for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn raises the signal again as it leaves
-        signal.signal(number, lambda *_: None)
-    await Announcing(uvicorn.Config(app, log_level="error", timeout_graceful_shutdown=1)).serve([listener])
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # they are the command's
+
+    async def __aenter__(self) -> None:
+        self._serving = asyncio.create_task(self.serve([self._listener]))
+        try:
+            while not self.started:
+                await asyncio.wait([self._serving], timeout=0.005)
+                if self._serving.done():
+                    raise OSError("the MCP server did not start") from self._serving.exception()
+        except BaseException:
+            self.should_exit = True
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self.should_exit = True
+        await self._serving

@@ -2,26 +2,21 @@
 
 import asyncio
 import uuid
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import partial
+from typing import Any
+
+from mcp import types
+from mcp.server.lowlevel import Server
 
 from vista_cli.agent.driver import Driver, Supervisor
 from vista_cli.agent.episode import Episode
 from vista_cli.agent.prompts import notices
-from vista_cli.config.load import Arms
-from vista_cli.config.model_section import ModelConfig
-from vista_cli.config.parts import OUTSIDE_CLIENT, is_reference
-from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.clients.mcp_server import Answer, as_blocks, make_server
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
 from vista_cli.errors import Halt, UserError
 from vista_cli.harness.arguments import CHECKPOINT, PLAY, compact, describe
 from vista_cli.results.events import FINAL_ENDS, Call, Context, ContextReason, Event, FinalEnd, Result, Step
-from vista_cli.runner.folder import find_episode
-from vista_cli.runner.lifecycle import run_episode
-from vista_cli.runner.run import OpenRun, open_run, update_scores
 
 LONGEST_THOUGHT = 600  # seconds between two calls that count as play
 OBSERVE = "observe"
@@ -32,20 +27,6 @@ OBSERVE_TOOL = describe(
 )
 
 type Asked = tuple[Call, asyncio.Future[Result]]
-
-
-def played_outside(arms: Arms) -> Arms:
-    """The config's own model does not play, so the results must not carry its name."""
-    outside: Arms = {}
-    for arm, config in arms.items():
-        if is_reference(config.agent.context):
-            raise UserError(
-                "agent.context: an MCP client keeps its own context, so no strategy applies. Use `vista run`."
-            )
-        outside[arm] = config
-        if config.model.provider != OUTSIDE_CLIENT:
-            outside[arm] = config.model_copy(update={"model": ModelConfig(provider=OUTSIDE_CLIENT)})
-    return outside
 
 
 class McpSession(Driver):
@@ -83,6 +64,13 @@ class McpSession(Driver):
     @property
     def tools(self) -> list[Json]:
         return [OBSERVE_TOOL, *self.episode.tools[0]]
+
+    def server(self) -> Server[Any]:
+        async def answer(request: types.CallToolRequestParams) -> Answer:
+            result = await self.call(request.name, request.arguments or {})
+            return Answer(as_blocks(result.parts, self.episode.harness.pictures), result.error)
+
+        return make_server(self.tools, answer, f"{self.instructions}\n\nCall `observe` to see the game.")
 
     async def call(self, tool: str, arguments: Json) -> Result:
         call = Call(uuid.uuid4().hex[:12], tool, compact(arguments))
@@ -153,42 +141,3 @@ class McpSession(Driver):
         while not self._calls.empty():
             if asked := self._calls.get_nowait():
                 asked[1].set_result(self._refusal(asked[0]))
-
-
-def choose_episode(name: str | None, run: OpenRun) -> EpisodeSpec:
-    waiting, served = {spec.name for spec in run.waiting}, []
-    for spec in [find_episode(run.plan, name, "--episode")] if name else run.plan.episodes:
-        progress = run.stage.control.progress[spec.name]
-        if spec.name in waiting:
-            return spec
-        if progress.state == "pending":
-            served.append(spec.name)
-        elif progress.state not in FINAL_ENDS:
-            raise UserError(f"{spec.name}: {progress.note}.")
-    folder = run.plan.folder
-    if served:
-        raise UserError(f"Another process is serving {', '.join(served[:8])} of {folder}, so this one has no episode.")
-    raise UserError(f"{name or 'Every episode'} of {folder} is finished. See `vista score`, or use another name.")
-
-
-@asynccontextmanager
-async def open_session(plan: Plan, name: str | None, redo: Sequence[str]) -> AsyncIterator[McpSession]:
-    """The named episode, or else the run's first unfinished one that no other server has."""
-    async with open_run(plan, redo, partial(choose_episode, name)) as run:
-        spec, session, progress = run.waiting[0], McpSession(), run.stage.control.progress
-
-        async def play() -> None:
-            await run_episode(spec, run.stage, session.attach)
-            update_scores(plan.folder)
-            session.conclude(progress[spec.name].state)
-
-        work, opened = asyncio.create_task(play()), asyncio.create_task(session.playing.wait())
-        try:
-            await asyncio.wait([work, opened], return_when=asyncio.FIRST_COMPLETED)
-            if not session.playing.is_set():
-                raise UserError(f"{spec.name}: {progress[spec.name].note}")
-            yield session
-        finally:
-            opened.cancel()
-            session.leave()
-            await work

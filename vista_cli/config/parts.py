@@ -9,11 +9,17 @@ REFERENCE = re.compile(r"(?P<source>.+\.py|[\w.]+):(?P<name>\w+)")  # to the use
 
 
 REFERENCE_SOLVER = "reference"
+CLIENT_PLAYER = "vista_cli.clients.player:ClientPlayer"
+CLIENTS = {  # the vendors' own programs, which can play on a subscription
+    "claude-code": BuiltInPlayer(CLIENT_PLAYER, {"name": "claude-opus-5", "max_images": 600, "max_request_mb": 32}),
+    "codex": BuiltInPlayer(CLIENT_PLAYER, {"name": "gpt-5.6-sol", "max_images": 1500, "max_request_mb": 50}),
+}
 PLAYERS = {
     "explorer": BuiltInPlayer("vista_cli.models.keyless.explorer:Explorer", script=True),
     "replay": BuiltInPlayer("vista_cli.models.keyless.replay:Replay", needs=("traces",), script=True),
     REFERENCE_SOLVER: BuiltInPlayer(path="", script=True),  # each benchmark names its own
     **PROVIDERS,
+    **CLIENTS,
 }
 OUTSIDE_CLIENT = "mcp"  # as a provider: `vista mcp` serves the tools, and no player of ours is made
 

@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator
 
 from vista_cli.config.model_section import LOGGED_FIELDS
-from vista_cli.config.parts import is_reference
+from vista_cli.config.parts import CLIENTS, is_reference
+from vista_cli.report.client_play import client_notes
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.statistics import MIN_GAMES
 from vista_cli.results.record import ADDRESS
@@ -30,6 +31,8 @@ def scope(run: RunResult) -> Iterator[str]:
     record = run.record
     if player := PLAYERS.get(record.config["model"]["provider"]):
         yield player
+    elif record.config["model"]["provider"] in CLIENTS:
+        yield from client_notes(run)
     elif is_reference(record.config["model"]["provider"]):
         yield f"Played by the user's own player, {record.config['model']['provider']}."
     if (games := run.games) < record.games:

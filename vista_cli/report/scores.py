@@ -9,6 +9,7 @@ from pathlib import Path
 from vista_cli.data import Json
 from vista_cli.files import write_atomic
 from vista_cli.report.caveats import notes
+from vista_cli.report.client_play import client_versions, usd_basis
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.run_result import RunResult, read_runs
 from vista_cli.report.statistics import aggregate, interval
@@ -77,7 +78,7 @@ def run_entry(run: RunResult) -> Json:
         "clock": record.config["clock"] if benchmark.clocked else None,
         "first_encounter": record.config["agent"]["guides"] is None,
         "files": record.own_files,
-        "versions": run.versions,
+        "versions": run.versions | client_versions(run),
         "actions": sum(episode.totals.actions for episode in episodes),
         "baseline": benchmark.baseline_of(record.tasks) if all(baselines) else None,
         "baseline_actions": sum(sum(levels or ()) for levels in baselines) if all(baselines) else None,
@@ -85,7 +86,8 @@ def run_entry(run: RunResult) -> Json:
         "tokens": tokens(usage),
         "cache_rate": usage.cache_read / usage.input if usage.input else None,
         "usd": sum(episode.usd for episode in episodes),
-        "usd_basis": "unknown" if record.config["model"]["provider"] == "mcp" else "billed",
+        "usd_basis": usd_basis(run),
+        "usd_unbilled": sum(episode.totals.usd_unbilled for episode in episodes),
         "usd_estimated": sum(episode.totals.usd_estimated for episode in episodes),
         "usd_discarded": sum(episode.totals.usd_discarded for episode in episodes),
         "redone": sum(episode.redone for episode in episodes),

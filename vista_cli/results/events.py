@@ -157,6 +157,7 @@ class Reply:
     usage: Usage = Usage()
     usd: float = 0
     estimated: bool = False  # the server gave no usage
+    billed: bool = True  # else a subscription covers it, and `usd` is what the API would have charged
     t: float = 0
 
 
@@ -170,6 +171,7 @@ class Failure:
     cause: str
     measure: Measure | None = None  # in which it was too large
     usd: float = 0  # estimated
+    restart: bool = False  # a client was lost with its context, and a fresh one carries on from the notes
     t: float = 0
 
 
@@ -208,6 +210,10 @@ class Totals:
     usd: float = 0
     usd_estimated: float = 0  # the part of `usd` that no server confirmed
     usd_discarded: float = 0  # the part that bought no usable reply
+    usd_unbilled: float = 0  # the part that a subscription covers
+    clients: dict[str, int] = field(default_factory=dict)  # replies, by the version of the client that got them
+    restarts: int = 0  # contexts that were lost with their client
+    recoded_images: int = 0  # that a client compressed again
     served: dict[str, int] = field(default_factory=dict)  # replies, by the model that the server named
     tools: dict[str, int] = field(default_factory=dict)
     mistakes: int = 0

@@ -37,11 +37,15 @@ class Tally:
             case Reply():
                 totals.model_calls += 1
                 totals.usage += event.usage
-                self._charge(event.usd, event.estimated, discarded=event.stop != "done")
+                self._charge(event.usd, event.estimated, discarded=event.stop != "done", billed=event.billed)
+                totals.recoded_images += event.served.get("recoded_images", 0)
+                if event.served.get("client"):
+                    count_name(totals.clients, str(event.served["client"])[:40])
                 if event.served.get("model"):
                     count_name(totals.served, str(event.served["model"])[:200])
             case Failure():
                 totals.failed_calls += 1
+                totals.restarts += event.restart
                 totals.overflows += event.kind == "too_large"
                 self._charge(event.usd, estimated=True, discarded=True)
             case Result():
@@ -54,9 +58,12 @@ class Tally:
             case Context():
                 totals.handoffs += event.reason in ("checkpoint", "forced", "strategy")
 
-    def _charge(self, usd: float, estimated: bool, discarded: bool) -> None:
+    def _charge(self, usd: float, estimated: bool, discarded: bool, billed: bool = True) -> None:
         self.unanswered = 0
-        self.dearest_call = max(self.dearest_call, usd)
+        if billed:
+            self.dearest_call = max(self.dearest_call, usd)
+        else:
+            self.totals.usd_unbilled += usd
         self.totals.usd += usd
         if estimated:
             self.totals.usd_estimated += usd
@@ -79,11 +86,21 @@ def tally_readable(folder: Path) -> Tally:
 
 
 def spent(folder: Path) -> float:
-    """What an episode has cost."""
+    """What an episode has cost, with a subscription's calls at the API's prices."""
+    return costs(folder)[0]
+
+
+def billed(folder: Path) -> float:
+    """The part of that which counts against the cap."""
+    usd, unbilled = costs(folder)
+    return usd - unbilled
+
+
+def costs(folder: Path) -> tuple[float, float]:
     if summary := read_summary(folder):
-        return summary.totals.usd
+        return summary.totals.usd, summary.totals.usd_unbilled
     tally = tally_readable(folder)
-    return tally.totals.usd + tally.unanswered
+    return tally.totals.usd + tally.unanswered, tally.totals.usd_unbilled
 
 
 def has_acted(folder: Path) -> bool:

@@ -17,7 +17,7 @@ from vista_cli.results.events import Reply, Step, Stop, Summary
 from vista_cli.results.layout import RECORD, broken_link, episode_name, shelve, walk
 from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event, read_summary
 from vista_cli.results.record import RunRecord, read_record, write_record
-from vista_cli.results.tally import spent
+from vista_cli.results.tally import billed, spent
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
 
 CONFIG = "config.yaml"
@@ -152,4 +152,4 @@ def foreign_episodes(plan: Plan) -> dict[str, str]:
 
 def spent_so_far(folder: Path) -> float:
     """Over every arm, repeat and earlier attempt, planned now or not."""
-    return sum(spent(episode) for episode in walk(folder))
+    return sum(billed(episode) for episode in walk(folder))

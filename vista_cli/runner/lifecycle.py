@@ -5,17 +5,20 @@ import errno
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from vista_cli.agent.driver import MakeDriver
+from vista_cli.agent.driver import Driver, MakeDriver, Supervisor
 from vista_cli.agent.episode import Episode, now
 from vista_cli.agent.loop import Agent
+from vista_cli.config.parts import CLIENTS
 from vista_cli.config.plan import EpisodeSpec
 from vista_cli.config.user_code import blame
 from vista_cli.environments.base import GameError
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt, UserError
 from vista_cli.harness.tools.own import ToolFailed
+from vista_cli.results.events import Event, Reply
 from vista_cli.results.layout import earlier_attempts
 from vista_cli.results.log import DamagedLog
 from vista_cli.runner.control import Control
@@ -35,7 +38,15 @@ class Stage:
     versions: dict[str, str]
 
 
-async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver = Agent) -> None:
+def driver_for(episode: Episode, supervisor: Supervisor) -> Driver:
+    if episode.spec.config.model.provider in CLIENTS:
+        from vista_cli.clients.driver import ClientAgent  # the MCP SDK is slow to load
+
+        return ClientAgent(episode, supervisor)
+    return Agent(episode, supervisor)
+
+
+async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver = driver_for) -> None:
     """Play or continue an episode. Its failure is recorded and reported, never raised."""
     supervisor = RunSupervisor(spec, stage.control)
     episode = driver = None
@@ -45,6 +56,7 @@ async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver =
         driver = make_driver(episode, supervisor)
         await episode.open(stage.versions)
         supervisor.follow(episode.log, episode.tally)
+        episode.log.follow(partial(refund, stage.control, spec.name))
         end = await driver.play()
         episode.finish(end)
         supervisor.ended(end)
@@ -66,6 +78,12 @@ async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver =
         if driver:
             with suppress(Exception):  # the result is already in the log
                 await driver.close()
+
+
+def refund(control: Control, episode: str, event: Event) -> None:
+    """The supervisor charges every reply, but the cap is only on what is billed."""
+    if isinstance(event, Reply) and not event.billed:
+        control.charge(episode, -event.usd)
 
 
 def as_halt(error: BaseException) -> Halt:

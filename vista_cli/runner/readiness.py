@@ -1,10 +1,13 @@
 """Faults in an arm's player, prompt, tools or context strategy that can be found before anything is written."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from vista_cli.agent.context import make_strategy
 from vista_cli.agent.episode import Episode
+from vista_cli.clients.readiness import check_client, check_settings
+from vista_cli.config.parts import CLIENTS
 from vista_cli.config.plan import EpisodeSpec
 from vista_cli.config.user_code import UserCode, blame
 from vista_cli.environments.shared import Shared
@@ -14,6 +17,8 @@ from vista_cli.models.registry import make_player, player_class
 
 async def check_player(spec: EpisodeSpec) -> None:
     """Refuse a player that cannot be called, or kept under the cap."""
+    if spec.config.model.provider in CLIENTS:
+        await asyncio.to_thread(check_client, spec.config)
     with naming_its_line(spec.own.player):
         player_class(spec).check(spec.config.model, spec.config.limits.usd)
         if spec.own.player:
@@ -21,6 +26,8 @@ async def check_player(spec: EpisodeSpec) -> None:
 
 
 def check_parts(spec: EpisodeSpec) -> None:
+    if spec.config.model.provider in CLIENTS:
+        check_settings(spec.config)
     Episode(spec, Shared())  # which makes the prompt and loads the tools
     with naming_its_line(spec.own.context):
         make_strategy(spec)

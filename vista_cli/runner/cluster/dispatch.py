@@ -14,7 +14,7 @@ from vista_cli.config.plan import EpisodeSpec
 from vista_cli.errors import Halt, UserError
 from vista_cli.report.episode_result import read_episode
 from vista_cli.results.record import read_record
-from vista_cli.results.tally import spent
+from vista_cli.results.tally import billed
 from vista_cli.runner.cluster.claims import issued_pass, receipt
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, Hub, News
 from vista_cli.runner.cluster.worker import Needs, check_node, live_nodes, node_name, play_episode
@@ -83,7 +83,7 @@ class Dispatcher:
         self._started: set[str] = set()
         self._task = ray.remote(play_episode).options(num_cpus=1, max_retries=RETRIES)
         here = on_node(ray.get_runtime_context().get_node_id())
-        costs = {spec.name: spent(spec.folder) for spec in specs}
+        costs = {spec.name: billed(spec.folder) for spec in specs}
         self._hub: Any = ray.remote(Hub).options(num_cpus=0, scheduling_strategy=here).remote(control.budget, costs)
 
     async def run(self) -> None:
@@ -123,7 +123,7 @@ class Dispatcher:
             await task
         except RayError as error:
             failure = f"Ray gave up on it ({cause_of(error)})"
-        await self._exchange(News(costs={spec.name: spent(spec.folder)}, reserved={spec.name: 0}))
+        await self._exchange(News(costs={spec.name: billed(spec.folder)}, reserved={spec.name: 0}))
         result = read_episode(spec.folder, read_record(spec.folder.parent), spec.task, spec.options.repeat)
         if result.final or failure:
             end, note = (result.end, "") if result.final else ("error", failure or "")

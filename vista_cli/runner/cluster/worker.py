@@ -18,7 +18,7 @@ from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt, UserError
 from vista_cli.results.log import read_summary
-from vista_cli.results.tally import spent
+from vista_cli.results.tally import billed
 from vista_cli.runner.cluster.claims import episode_lock, is_valid, prove_shared
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, RemoteControl
 from vista_cli.runner.lifecycle import Stage, run_episode
@@ -80,7 +80,7 @@ def play_episode(spec: EpisodeSpec, needs: Needs, hub: Any) -> None:
     """Ray calls this again if the worker is lost, and the episode then continues from its log."""
 
     async def main() -> None:
-        control = RemoteControl(hub, spec.name, spec.config.limits.usd, spent(spec.folder))
+        control = RemoteControl(hub, spec.name, spec.config.limits.usd, billed(spec.folder))
         await control.exchange()
         if not control.halt:
             work = asyncio.create_task(play(spec, needs, control))
@@ -96,7 +96,7 @@ async def play(spec: EpisodeSpec, needs: Needs, control: RemoteControl) -> None:
         if lack := await find_lack(spec, needs, shared):  # the node may have joined after the first check
             control.stop(Halt("paused", lack, whole_run=True))
         elif await claim(spec, needs.permit, shared, control) and not read_summary(spec.folder):
-            control.cost = spent(spec.folder)  # with whatever a lost worker paid and never reported
+            control.cost = billed(spec.folder)  # with whatever a lost worker paid and never reported
             await run_episode(spec, Stage(shared, control, needs.versions))
 
 

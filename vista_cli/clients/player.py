@@ -1,0 +1,120 @@
+"""Claude Code or Codex as a player of the built-in loop, which therefore keeps the whole method."""
+
+import time
+from dataclasses import replace
+from functools import cached_property
+
+from vista_cli.clients.readiness import make_client
+from vista_cli.clients.reports import ClientLost, Idle, UsageLimit
+from vista_cli.clients.session import ClientSession
+from vista_cli.clock import awake
+from vista_cli.models.base import CallError, Player, Request, Seat
+from vista_cli.models.prices import Pricing
+from vista_cli.results.events import Reply, Usage
+
+RECHECK_SECONDS = 60  # for a usage limit that should have reset by now, or that came with no time
+
+
+class ClientPlayer(Player):
+    """Starts a client for each fresh context. A client cannot be given a conversation that it did not hold."""
+
+    def __init__(self, seat: Seat) -> None:
+        super().__init__(seat)
+        self.role = 0  # whose request comes next
+        self.asked = awake()  # when the last one came
+        self.client = make_client(seat.model)
+        self._billed = self.client.key is not None
+        self._sessions: dict[int, ClientSession] = {}
+        self._resets = 0.0  # when the plan's allowance returns
+        self._last: Request | None = None
+
+    @cached_property
+    def pricing(self) -> Pricing | None:
+        pricing = self.client.pricing()
+        if pricing is None and not self._billed:
+            return lambda _: 0  # no cap depends on it
+        return pricing
+
+    @property
+    def paid(self) -> bool:
+        return self._billed and super().paid
+
+    def estimate(self, request: Request) -> float:
+        return super().estimate(request) if self._billed else 0
+
+    def highest_cost(self, request: Request) -> float | None:
+        if not self._billed:
+            return 0
+        cost = super().highest_cost(request)
+        if cost is None or self.client.longest_reply is None:
+            return cost
+        return cost + self.cost(Usage(output=self.client.longest_reply - self.seat.model.max_output_tokens))
+
+    async def reply(self, request: Request) -> Reply:
+        self.asked = awake()
+        self._check_allowance()
+        session = await self._session(request)
+        self._last = request
+        try:
+            session.give(request)
+            outcome = await session.next_reply()
+        except ClientLost as lost:
+            usd = self._unread(session) or self.estimate(request)
+            await self._sessions.pop(self.role).close()
+            raise ClientLost(self._without_key(str(lost)), usd) from None
+        if isinstance(outcome, Idle):
+            raise self._fault(outcome, request)
+        return replace(outcome, usd=self.cost(outcome.usage), billed=self._billed)
+
+    async def _session(self, request: Request) -> ClientSession:
+        if len(request.turns) > 1:
+            if self.role not in self._sessions:
+                raise ClientLost("the client ended with the last command", expected=True)
+            return self._sessions[self.role]
+        if self.role in self._sessions:
+            await self._sessions.pop(self.role).close()
+        session = self._sessions[self.role] = ClientSession(self.client)
+        await session.start(request)
+        return session
+
+    def _check_allowance(self) -> None:
+        """Past its allowance, a plan may go on at the API's prices, which no cap here would cover."""
+        for session in self._sessions.values():
+            allowance, session.allowance = session.allowance, None
+            if allowance is None or self._billed:
+                continue
+            if allowance.resets is None:
+                raise CallError("fatal", "the plan's allowance is used up, and the client gave no time for its reset")
+            self._resets = max(self._resets, allowance.resets)
+        if self._resets > time.time():
+            raise UsageLimit(self._resets)
+
+    def _fault(self, stop: Idle, request: Request) -> CallError:
+        fault = stop.fault or CallError("transient", "the client stopped with no reply", unusable=True)
+        if stop.limited and self._billed:
+            fault = CallError("fatal", f"the account's quota or credit has run out ({fault.cause})")
+        elif stop.limited:
+            self._check_allowance()
+            fault = CallError("transient", fault.cause, retry_after=RECHECK_SECONDS)
+        fault.cause = self._without_key(fault.cause)
+        if stop.had_output:
+            fault.usd = self.estimate(request)
+        return fault
+
+    def _without_key(self, text: str) -> str:
+        key = self.client.key
+        return text.replace(key, "[the key]") if key else text
+
+    def _unread(self, session: ClientSession) -> float:
+        return sum(self.cost(reply.usage) for reply in session.unread) if self._billed else 0
+
+    def unlogged_cost(self) -> float:
+        """Of the calls that clients have made by themselves since the last reply."""
+        ahead = [session for session in self._sessions.values() if session.ahead]
+        if self._last is None:
+            return 0
+        return sum(self._unread(session) or self.estimate(self._last) for session in ahead)
+
+    async def close(self) -> None:
+        while self._sessions:
+            await self._sessions.popitem()[1].close()
