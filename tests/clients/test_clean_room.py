@@ -10,7 +10,7 @@ from PIL import Image
 
 from tests.support import players
 from tests.support.client_api import PREFIX, ClientApi
-from tests.support.client_lab import LOGIN
+from tests.support.client_lab import LOGIN, one_stand_in
 from tests.support.commands import events, run, scores
 from tests.support.fake_api import KEY
 from vista_cli.clients.codex_stream import RESOURCE_TOOLS
@@ -81,6 +81,7 @@ def test_the_model_gets_our_prompt_tools_and_images_and_nothing_of_the_users(lab
         assert (api.bodies[0].get("reasoning") or api.bodies[0]["output_config"])["effort"] == "high"
 
 
+@one_stand_in
 def test_long_texts_and_large_images_of_the_users_tools_arrive_whole(lab):
     Path("mine.py").write_text(TOOLS, encoding="utf-8")
     with ClientApi(players.in_order(players.call("essay"), players.call("photo"), players.play("ACTION5"))) as api:
@@ -101,6 +102,7 @@ def test_a_client_with_another_tool_does_not_play(lab):
     assert (scores()["actions"], scores()["score"]) == (0, None)
 
 
+@one_stand_in
 def test_a_named_key_is_billed_and_the_cap_holds_to_within_one_call(lab):
     with ClientApi(lambda _: players.play("ACTION5")) as api:
         model = api.model(lab.provider, api_key_env="TEST_KEY", price={"input": 0, "output": 20_000})  # $1 a call

@@ -9,6 +9,7 @@ import pytest
 
 from tests.support import players
 from tests.support.client_api import ClientApi, allowance_headers, usage_limit
+from tests.support.client_lab import one_stand_in
 from tests.support.commands import events, run, scores, vista
 from tests.support.fake_api import KEY
 from tests.support.protocols import Answer, Refused
@@ -92,6 +93,7 @@ def test_a_silent_client_is_replaced(stand_in):
     assert "gave no output" in events(EPISODE, "failure")[-1]["cause"] and scores()["ends"] == {"action_limit": 1}
 
 
+@one_stand_in
 def test_a_crashed_client_is_started_again_from_the_notes(lab):
     with ClientApi(answers(players.call("write_guide", content="Remember this."), PLAY, killing(lab))) as api:
         play(lab, api)

@@ -10,6 +10,7 @@ from PIL import Image
 
 from tests.support import players
 from tests.support.client_api import ClientApi
+from tests.support.client_lab import one_stand_in
 from tests.support.commands import events, run, scores, vista, write_config
 from tests.support.protocols import Answer
 from vista_cli import api as vista_api
@@ -37,6 +38,7 @@ def test_a_client_that_is_logged_out_or_missing_gets_one_message(lab):
     assert "is not installed" in refusal(model=model)
 
 
+@one_stand_in
 def test_an_old_client_gets_one_message(lab):
     lab.quirks(version="0.99.0")
     assert "0.99.0 is too old" in refusal(model={"provider": lab.provider})
@@ -74,6 +76,7 @@ def test_a_setting_that_a_client_cannot_honour_is_refused(stand_in, provider, mo
     assert message in refusal(model={"provider": provider} | model, agent=agent)
 
 
+@one_stand_in
 def test_check_proves_the_client_and_prompt_needs_none(lab):
     def player(view):
         if view.images:
@@ -120,6 +123,7 @@ class Relay(vista_api.Game):
         return vista_api.Observation(frames=[frame], next_role=self.turn % 2, ends_context=self.turn == 4)
 
 
+@one_stand_in
 def test_each_role_has_its_own_client_and_a_game_can_call_for_fresh_ones(lab, monkeypatch):
     monkeypatch.setattr(type(get_benchmark("practice")), "game", lambda *_: Relay())
     asked = []

@@ -9,7 +9,7 @@ import pytest
 
 from tests.support import players
 from tests.support.client_api import OUTPUT_TOKENS, ClientApi, usage_limit
-from tests.support.client_lab import LOGIN
+from tests.support.client_lab import LOGIN, one_stand_in
 from tests.support.commands import events, run, scores, spawn, vista, write_config
 from tests.support.own_games import keys, own_game
 from tests.support.ray_cluster import until
@@ -95,6 +95,7 @@ def test_two_games_are_won_side_by_side_across_a_hand_off_a_kill_and_a_usage_lim
     vista("score", "results", "--verify")
 
 
+@one_stand_in
 def test_ctrl_c_keeps_the_reply_in_flight_and_leaves_no_client(lab):
     held = players.Held(turn=1)
     with ClientApi(held) as api:
@@ -125,6 +126,7 @@ def test_ctrl_c_ends_a_wait_for_a_usage_limit(stand_in):
     assert (len(api.views), scores()["ends"], stand_in.processes()) == (1, {"interrupted": 1}, [])
 
 
+@one_stand_in
 def test_a_game_is_won_by_looking_back_at_its_frames(lab):
     with ClientApi(players.scripted(players.flash)) as api:
         run(games=["flash"], model=api.model(lab.provider))

@@ -22,6 +22,9 @@ PROGRAMS = {"claude-code": "claude", "codex": "codex"}
 KEPT = ("TEST_KEY", "VISTA_CACHE", "VISTA_TEST_ARC", "PYTEST_CURRENT_TEST")
 STAND_IN = Path(__file__).with_name("stand_in.py")
 
+# For a case in which the stand-in's two dialects would run the same code.
+one_stand_in = pytest.mark.parametrize("lab", ["codex-stand_in", "claude-code-real", "codex-real"], indirect=True)
+
 
 def dummy_token(expires=4_000_000_000):
     account = {"chatgpt_plan_type": "plus", "chatgpt_account_id": "dummy"}

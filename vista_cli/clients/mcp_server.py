@@ -82,11 +82,14 @@ class HttpServer(uvicorn.Server):
         # A call that is sent just as an idle connection is closed would be lost, so none is closed.
         config = uvicorn.Config(app, log_level="critical", timeout_keep_alive=HELD_SECONDS, timeout_graceful_shutdown=1)
         super().__init__(config)
-        self._listener = listener
+        self._listener, self._left = listener, asyncio.Event()
 
     @contextmanager
     def capture_signals(self) -> Iterator[None]:
         yield  # they are the command's
+
+    async def main_loop(self) -> None:
+        await self._left.wait()  # uvicorn's own wakes ten times a second
 
     async def __aenter__(self) -> None:
         self._serving = asyncio.create_task(self.serve([self._listener]))
@@ -96,9 +99,9 @@ class HttpServer(uvicorn.Server):
                 if self._serving.done():
                     raise OSError("the MCP server did not start") from self._serving.exception()
         except BaseException:
-            self.should_exit = True
+            self._left.set()
             raise
 
     async def __aexit__(self, *_: object) -> None:
-        self.should_exit = True
+        self._left.set()
         await self._serving
