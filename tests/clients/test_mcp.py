@@ -15,9 +15,9 @@ from tests.support import players
 from tests.support.commands import COMMAND, events, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.viewing import get
-from vista_cli.clients.mcp_session import open_session, played_outside
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
+from vista_cli.runner.serving import open_session, played_outside
 
 
 def stdio(*arguments):
@@ -63,7 +63,7 @@ def test_the_client_wins_over_http():
             address = server.stderr.readline().split()[-1]
             assert len(urlsplit(address).path) > 24 and get(f"http://{urlsplit(address).netloc}", "/mcp").status == 404
             after = asyncio.run(win(address))
-            assert "Another process" in vista("mcp", "--config", "run.yaml", status=2).err
+            assert "is finished" in vista("mcp", "--config", "run.yaml", status=2).err
         finally:
             server.send_signal(signal.SIGTERM)
         assert server.wait() == 0
