@@ -1,5 +1,6 @@
 """Servers that silently drop what they are sent."""
 
+import json
 import random
 from dataclasses import replace
 
@@ -9,7 +10,7 @@ from tests.support import players
 from tests.support.commands import run, scores, vista, write_config
 from tests.support.fake_api import PROVIDERS, FakeApi
 from tests.support.players import call, picture, scripted
-from tests.support.protocols import Answer
+from tests.support.protocols import Answer, Chat
 from vista_cli.checks.probe import COLOURS
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
@@ -63,6 +64,53 @@ def test_a_template_that_strips_old_reasoning_is_no_fault(inline, monkeypatch):
     assert scores()["ends"] == {"action_limit": 1}
 
 
+def dropping_reasoning(monkeypatch, keeps):
+    """A server that counts only some of the reasoning in a prompt, and shows none of it."""
+
+    def admit(self, protocol, raw, real=FakeApi.admit):
+        body, view, prefixes, sizes = real(self, protocol, raw)
+        thoughts = [number for number, block in enumerate(view.blocks) if block.kind == "thinking"]
+        if keeps == "latest":
+            dropped = thoughts[:-1]
+        else:
+            last_user = max(n for n, block in enumerate(view.blocks) if block.role == "user" and is_message(view, n))
+            dropped = [number for number in thoughts if number < last_user]
+        lost = sum(self.tokens(protocol, view.blocks[number]) for number in dropped)
+        return body, view, prefixes, [*sizes[:-1], sizes[-1] - lost]
+
+    def stream(*arguments, real=Chat.stream):
+        return [event for event in real(*arguments) if '"reasoning"' not in json.dumps(event)]
+
+    monkeypatch.setattr(FakeApi, "admit", admit)
+    monkeypatch.setattr(Chat, "stream", stream)
+
+
+def is_message(view, number):
+    return view.blocks[number].kind != "result" and not view.blocks[number].nested
+
+
+@pytest.mark.parametrize("keeps", ["since the last user message", "latest"])
+@pytest.mark.parametrize("thinking", [(300, 301), (50, 3000)])
+@pytest.mark.parametrize("pattern", ["p", "rp", "rrpw"])
+def test_a_server_that_drops_hidden_reasoning_is_no_fault(keeps, thinking, pattern, monkeypatch):
+    def player(view):
+        step = pattern[sum(block.kind == "thinking" for block in view.blocks) % len(pattern)]
+        calls = {"p": [("play", {"action": "ACTION5"})], "r": [("read_guide", {})], "w": []}[step]
+        return Answer(calls, "Hm.", thinking=random.Random(view.digest).randrange(*thinking))
+
+    dropping_reasoning(monkeypatch, keeps)
+    with FakeApi(player) as api:
+        run(games=["flash"], model=api.model("openai-compatible"), limits={"actions": 14})
+    assert scores()["ends"] == {"action_limit": 1}
+
+
+def test_dropped_images_are_seen_where_reasoning_is_dropped_too(monkeypatch):
+    dropping_reasoning(monkeypatch, "since the last user message")
+    with FakeApi(lambda view: thinker(random.Random(view.digest).randrange(3000))(view), drops_images=True) as api:
+        assert "dropping them" in run(games=["flash"], model=api.model("openai-compatible"), status=3).err
+    assert scores()["actions"] < 20
+
+
 def colour_namer(view):
     if "Call `look`" in view.text:
         return call("look")
@@ -89,6 +137,15 @@ def test_the_live_check_finds_each_flaw(provider, player, flaw, failing):
         finished = vista("check", "--config", config, "--live", status=1 if failing else 0)
     assert [line.split()[1][:-1] for line in finished.out.splitlines() if line.startswith("FAIL")] == failing
     assert api.refusals == []
+
+
+def test_the_live_check_passes_a_model_that_caches_late_and_drops_long_thoughts(monkeypatch):
+    monkeypatch.setattr("tests.support.fake_api.CACHE_MINIMUM", 4096)
+    dropping_reasoning(monkeypatch, "since the last user message")
+    with FakeApi(lambda view: replace(colour_namer(view), thinking=3000)) as api:
+        config = write_config(games=["maze"], model=api.model("openai-compatible", price={"input": 5, "output": 25}))
+        vista("check", "--config", config, "--live")
+    assert api.bills[-1]["read"] > 4096 * 1.25, "real tokenisers count the filler a fifth shorter"
 
 
 def test_a_plain_check_calls_no_model():

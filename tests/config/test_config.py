@@ -11,6 +11,7 @@ import yaml
 from tests.support.commands import ROOT, frames, run, scores, vista
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
+from vista_cli.config.providers import PROVIDERS
 from vista_cli.errors import UserError
 
 CLEAN = """\
@@ -176,7 +177,7 @@ def test_the_saved_config_resolves_to_itself():
 def test_a_shipped_config_loads_fits_the_schema_and_states_its_cap(path):
     config, written = next(iter(load_config(path).values())), yaml.safe_load(path.read_bytes())
     jsonschema.validate(written, vista("schema").json)
-    assert config.model.provider not in ("anthropic", "openai") or written["limits"]["usd"] > 0
+    assert config.model.provider not in PROVIDERS or config.model.price == "free" or written["limits"]["usd"] > 0
 
 
 def test_the_schema_refuses_an_unknown_key():

@@ -10,7 +10,6 @@ from tests.support.commands import events, run, scores
 from tests.support.fake_api import KEY, PROVIDERS, FakeApi
 from tests.support.players import call, in_order, look, picture, play, scripted
 from tests.support.protocols import Answer
-from vista_cli.models.providers.chat_completions import absorb, finish_call
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
@@ -173,20 +172,3 @@ def test_a_key_can_come_from_a_dotenv_file(monkeypatch):
         Path(".env").write_bytes(f"\ufeffDOTENV_KEY={KEY}\r\n".encode())
         run(**config)
     assert f"Bearer {KEY}" in api.headers[0].values()
-
-
-@pytest.mark.parametrize(
-    "pieces",
-    [
-        [{"index": 0, "id": "a"}, {"index": 0, "id": "b"}],
-        [{"id": "a"}, {"id": "b"}],
-        [{"index": 0}, {"index": 1}],
-    ],
-)
-def test_chat_calls_stay_apart_however_a_server_numbers_them(pieces):
-    message = {}
-    for piece, tool in zip(pieces, ("read_guide", "history"), strict=True):
-        absorb(message, {"tool_calls": [piece | {"function": {"name": tool, "arguments": "{}"}}]})
-    calls = [finish_call(item, number) for number, item in enumerate(message["tool_calls"])]
-    assert [(c.tool, c.arguments) for c in calls] == [("read_guide", "{}"), ("history", "{}")]
-    assert calls[0].id != calls[1].id

@@ -239,7 +239,7 @@ def test_a_proxys_odd_usage_is_priced_at_the_vendors_rate(usage, usd, monkeypatc
 
 def test_a_rejected_episode_leaves_the_others_running_and_later_gets_a_fresh_context():
     def fault(view):
-        unlucky = "ACTION5" in view.status["available"] and view.status["turn"] == 2 and not view.fresh
+        unlucky = "ACTION5" in view.status["available"] and view.status["turn"] == 1 and not view.fresh
         return Refused("invalid signature") if unlucky else None
 
     with FakeApi(lambda _: play("ACTION1"), fault) as api:

@@ -2,16 +2,17 @@
 
 import asyncio
 from dataclasses import replace
-from itertools import count
 
 from vista_cli.agent import retries
 from vista_cli.agent.conversation import Conversation, Verdict
 from vista_cli.agent.driver import Supervisor
 from vista_cli.agent.retries import Trouble
-from vista_cli.agent.usage_check import ADVICE, UsageCheck
+from vista_cli.agent.sizes import size_of, size_of_turns
+from vista_cli.agent.usage_check import ADVICE, UsageCheck, with_one_more_picture
 from vista_cli.clock import awake, until
 from vista_cli.config.schema import Config
 from vista_cli.errors import Halt
+from vista_cli.harness.arguments import compact
 from vista_cli.models.base import CallError, Player, Request
 from vista_cli.models.prices import no_price
 from vista_cli.results.events import Failure, Reply, Sent
@@ -19,6 +20,8 @@ from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally
 
 GRACE_SECONDS = 10  # past `limits.hours`, for one call
+TRIAL_OUTPUT_TOKENS = 2048  # the least that leaves every model room to begin
+NEARLY = 0.8  # a limit on images or bytes falls at a different number of tokens each time
 
 
 class Caller:
@@ -28,34 +31,37 @@ class Caller:
         self._player, self._config, self._tally, self._log, self._supervisor = player, config, tally, log, supervisor
         self._usage = UsageCheck()
         self._unpriced = False  # a player of the user's own has reported tokens, and no dollars
+        self._longest_taken = 0  # in tokens, of the requests that were answered
 
     async def call(self, talk: Conversation, request: Request) -> None:
         """Log a reply, or a failure that calls for a fresh context. Anything else that cannot be retried halts."""
-        failing_since: float | None = None
-        for tries in count(1):
+        if self._config.model.watch:
+            await self._settle_doubt(talk.role)
+        replies, totals = len(request.turns) // 2, self._tally.totals
+        trouble = Trouble(
+            replies=replies,
+            history_taken=replies > 1 or totals.model_calls > totals.handoffs + 1,
+            longest_yet=request.tokens >= NEARLY * self._longest_taken,
+            rejected_before=talk.verdict is Verdict.REJECTED,
+        )
+        while True:
             await self._admit(request)
             try:
                 reply = await self._try(request, talk.role)
                 break
             except CallError as fault:
-                failing_since = failing_since or awake()
-                trouble = Trouble(
-                    fault=fault,
-                    tries=tries,
-                    seconds=awake() - failing_since,
-                    opening=len(request.turns) == 1,
-                    rejected_before=talk.verdict is Verdict.REJECTED,
-                    others_answered=self._supervisor.answered,
-                )
-                kind = retries.kind_of(trouble)
-                self._log.append(
-                    Failure(role=talk.role, kind=kind, cause=fault.cause, measure=fault.measure, usd=fault.usd)
-                )
-                if talk.verdict is Verdict.UNSENDABLE:
-                    return
-                pause = retries.pause_after(trouble, self._config.model.retry_minutes)
-                with self._log.untimed():
-                    await self._supervisor.wait(pause, f"retry {tries} in {pause:.1f} s: {fault.cause}")
+                trouble.add(fault, self._supervisor.answered)
+            self._log_failure(trouble, talk.role)
+            if talk.verdict is Verdict.UNSENDABLE:
+                return
+            if retries.needs_trial(trouble):
+                outcome = await self._trial(opening_of(request), talk.role, "a short request")
+                if isinstance(outcome, Reply):
+                    trouble.tried_short(None)
+                    continue
+                trouble.tried_short(outcome)
+            await self._wait(trouble)
+        self._longest_taken = max(self._longest_taken, request.tokens)
         self._log.append(replace(reply, role=talk.role, usd=reply.usd or self._player.cost(reply.usage)))
         self._unpriced = bool(reply.usage.input + reply.usage.output) and not reply.usd and not self._player.pricing
         self._usage.observe(request, reply)
@@ -63,6 +69,41 @@ class Caller:
             self._supervisor.warn("The prompt cache is not being read, which multiplies the bill by about five.")
         if reply.served.get("input_transformations"):
             self._supervisor.warn("The server is leaving out some earlier reasoning; each reply in the log says which.")
+
+    def _log_failure(self, trouble: Trouble, role: int) -> None:
+        fault, kind = trouble.fault, retries.kind_of(trouble)
+        measure = fault.measure
+        if kind == "too_large" and measure is None:
+            measure = "tokens"
+        self._log.append(Failure(role=role, kind=kind, cause=fault.cause, measure=measure, usd=fault.usd))
+
+    async def _wait(self, trouble: Trouble) -> None:
+        pause = retries.pause_after(trouble, self._config.model.retry_minutes)
+        with self._log.untimed():
+            await self._supervisor.wait(pause, f"retry {trouble.tries} in {pause:.1f} s: {trouble.fault.cause}")
+
+    async def _settle_doubt(self, role: int) -> None:
+        """The figures alone cannot tell dropped images from dropped reasoning of the same length."""
+        request = self._usage.in_doubt
+        if request:
+            outcome = await self._trial(with_one_more_picture(request), role, "a request with one more image")
+            if isinstance(outcome, Reply):
+                self._usage.weigh(outcome)
+
+    async def _trial(self, request: Request, role: int, what: str) -> Reply | CallError:
+        """A call made only to see what the server does with it. It is paid for, and never played."""
+        request = replace(request, output_limit=TRIAL_OUTPUT_TOKENS)
+        await self._reserve(request)
+        began = awake()
+        outcome: Reply | CallError
+        try:
+            outcome = await self._try(request, role)
+            self._log.discount(awake() - began)
+            usd, end = outcome.usd or self._player.cost(outcome.usage), "was answered"
+        except CallError as fault:
+            outcome, usd, end = fault, fault.usd, f"failed: {fault.cause}"
+        self._log.append(Failure(role=role, kind="dropped", cause=f"{what}, sent as a test, {end}", usd=usd))
+        return outcome
 
     async def _try(self, request: Request, role: int) -> Reply:
         """One try. The time of one that gives no reply is not play."""
@@ -98,11 +139,20 @@ class Caller:
             raise Halt("paused", self._usage.fault, whole_run=True, suspect=True)
         if self._unpriced and self._config.limits.usd is not None:
             raise Halt("paused", no_price(self._config.model), whole_run=True)
+        await self._reserve(request)
+
+    async def _reserve(self, request: Request) -> None:
         try:
             with self._log.untimed():
                 await self._supervisor.admit(self._player.highest_cost(request))
         except Halt as halt:
-            halt.suspect = (
-                halt.suspect and self._usage.uneasy
-            )  # another episode saw it first; was this one seeing it too?
+            if not self._usage.uneasy:  # another episode saw it first, and this one was not seeing it too
+                halt.suspect = False
             raise
+
+
+def opening_of(request: Request) -> Request:
+    """The request that began its context."""
+    turns = request.turns[:1]
+    size = size_of([request.system, compact(list(request.tools))]).plus(size_of_turns(turns))
+    return replace(request, turns=turns, tokens=round(size.tokens), cached=0)

@@ -1,11 +1,15 @@
 """Signs in the usage figures that a server is not giving the model what we send, or has stopped caching."""
 
 from collections import deque
+from collections.abc import Sequence
+from dataclasses import replace
 
-from vista_cli.models.base import ModelTurn, Request, UserTurn
+from vista_cli.models.base import ModelTurn, Request, Turn, UserTurn
 from vista_cli.results.events import Reply
 
 CACHE_MINIMUM = 5000  # tokens; well above what any service needs before it caches
+DOUBTFUL_CALLS = 8
+LABEL_TOKENS = 16  # of what a protocol puts around an image
 THOUGHT_END = "</think>"  # a server with no reasoning parser leaves the reasoning in the text
 ADVICE = "Its score would be wrong. Fix the server, then use --redo; or set model.watch: off if the figures mislead."
 
@@ -24,14 +28,48 @@ def said_tokens(turn: ModelTurn) -> float:
     return (len(turn.text.rpartition(THOUGHT_END)[2]) + sum(len(call.arguments) for call in turn.calls)) / 4
 
 
-def strips_reasoning(request: Request) -> bool:
-    """Chat templates drop the reasoning of earlier tool calls at the next user message, which is no fault."""
-    if len(request.turns) < 5:
-        return False
-    earlier, before, _, added = request.turns[-4:]
-    assert isinstance(earlier, ModelTurn) and isinstance(before, UserTurn) and isinstance(added, UserTurn)
-    thought = (earlier.raw and earlier.reply.thinking) or THOUGHT_END in earlier.text
-    return bool(thought and (added.parts or added.pictures()) and not (before.parts or before.pictures()))
+def thought_tokens(turn: ModelTurn) -> float:
+    """The most that a reply's reasoning can have added to a prompt, shown or hidden."""
+    shown = len(turn.reply.thinking) + len(turn.text.rpartition(THOUGHT_END)[0])
+    return max(shown / 2, turn.reply.usage.output - said_tokens(turn) / 2)
+
+
+def droppable_reasoning(turns: Sequence[Turn]) -> float:
+    """The tokens of reasoning in the last prompt that a server may rightly leave out of this one.
+
+    Many drop all reasoning at each user message, and in Chat Completions a tool's pictures come in one.
+    """
+    added = turns[-1]
+    assert isinstance(added, UserTurn)
+    if not (added.parts or added.pictures()):
+        return 0
+    tokens = 0.0
+    for turn in reversed(turns[:-2]):
+        if isinstance(turn, ModelTurn):
+            tokens += thought_tokens(turn)
+        elif turn.parts or (turn.pictures() and not added.parts):
+            break
+    return tokens
+
+
+def excusable_loss(turns: Sequence[Turn]) -> float:
+    """Other servers keep only the latest reasoning, so a short thought can take a long one's place."""
+    replies = [turn for turn in turns[-4:] if isinstance(turn, ModelTurn)]
+    replaced = thought_tokens(replies[0]) - thought_tokens(replies[-1])
+    return max(droppable_reasoning(turns), replaced)
+
+
+def with_one_more_picture(request: Request) -> Request:
+    """Its last turn shows a picture again, in the same place, so that nothing else in the prompt changes."""
+    turn = request.turns[-1]
+    assert isinstance(turn, UserTurn)
+    picture, results, parts = turn.pictures()[0], list(turn.results), turn.parts
+    holders = [number for number, result in enumerate(results) if picture in result.parts]
+    if holders:
+        results[holders[0]] = replace(results[holders[0]], parts=(*results[holders[0]].parts, picture))
+    else:
+        parts = (*parts, picture)
+    return replace(request, turns=(*request.turns[:-1], UserTurn(tuple(results), parts)))
 
 
 class UsageCheck:
@@ -43,6 +81,7 @@ class UsageCheck:
         self._doubtful_images = 0  # calls on which replayed reasoning could explain all the growth
         self._image_counted = False  # one clearly has been, which ends that doubt for good
         self._cache_misses = 0  # in a row
+        self._last_shown: tuple[Request, Reply] | None = None  # the latest call that added an image
 
     def observe(self, request: Request, reply: Reply) -> None:
         if len(request.turns) < 3:
@@ -55,11 +94,13 @@ class UsageCheck:
         if request.cache and last.input >= CACHE_MINIMUM:
             self._cache_misses = self._cache_misses + 1 if reply.usage.cache_read < last.input / 2 else 0
         growth = reply.usage.input - last.input
-        if growth and strips_reasoning(request):
+        expected = said_tokens(said) + text_tokens(added) + image_floor(added)
+        if growth and growth < expected <= growth + excusable_loss(request.turns):
             return
         self._failed_to_grow.append(growth <= 0)
         if growth > 0 and added.pictures():
             self._weigh_images(growth, said, added)
+            self._last_shown = (request, reply) if self._doubtful_images else None
 
     def _weigh_images(self, growth: int, said: ModelTurn, added: UserTurn) -> None:
         least = text_tokens(added) + image_floor(added)
@@ -72,10 +113,27 @@ class UsageCheck:
             self._doubtful_images, self._image_counted = 0, True
 
     @property
+    def in_doubt(self) -> Request | None:
+        """The request to send again with one more picture, once doubt has lasted long enough to stop the run."""
+        if self._last_shown and self._doubtful_images >= DOUBTFUL_CALLS:
+            return self._last_shown[0]
+        return None
+
+    def weigh(self, heavier: Reply) -> None:
+        """Take the reply to that."""
+        assert self._last_shown
+        request, reply = self._last_shown
+        turn = request.turns[-1]
+        assert isinstance(turn, UserTurn)
+        least = image_floor(UserTurn(parts=(turn.pictures()[0],))) + LABEL_TOKENS
+        if heavier.usage.input - reply.usage.input >= least:
+            self._doubtful_images, self._image_counted, self._last_shown = 0, True, None
+
+    @property
     def fault(self) -> str | None:
         if sum(self._failed_to_grow) >= 3:
             return f"the prompt does not grow with the history, so the server is dropping old messages. {ADVICE}"
-        if self._weightless_images >= 5 or self._doubtful_images >= 8:
+        if self._weightless_images >= 5 or self._doubtful_images >= DOUBTFUL_CALLS:
             return f"images add no tokens to the prompt, so the server is dropping them. {ADVICE}"
         return None
 

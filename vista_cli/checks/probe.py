@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from vista_cli.agent.usage_check import image_floor, said_tokens, text_tokens
+from vista_cli.agent.usage_check import droppable_reasoning, image_floor, said_tokens, text_tokens
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn
@@ -18,10 +18,11 @@ from vista_cli.results.pictures import Pictures
 COLOURS = {"red": "#FF0000", "green": "#00B000", "blue": "#0000FF", "yellow": "#FFFF00", "black": "#000000"}
 LOOK = {"name": "look", "description": "Show the next picture.", "parameters": {"type": "object", "properties": {}}}
 FILLER = "This sentence only fills the prompt, so that it is long enough to test. "
-SYSTEM = "This is a test of the connection. Answer briefly.\n\n" + FILLER * 110  # past the minimum that is cached
+SYSTEM = "This is a test of the connection. Answer briefly.\n\n" + FILLER * 110
 ASK = "Call `look`. When you have seen its picture, name the picture's colour in one word."
 MAX_OUTPUT_TOKENS = 4000
 TRIES = 3
+LONG_HISTORY = 260  # sentences: past 4,096 tokens, where some servers cut a prompt and some models begin to cache
 
 
 @dataclass(frozen=True)
@@ -74,14 +75,15 @@ class Probe:
             return f"shown a {colour} picture, the model said: {said.text[:120]}"
         return None
 
-    async def forgets(self, sentences: int) -> str | None:
+    async def forgets(self) -> str | None:
         """What went wrong, if a longer history does not make a longer prompt."""
         before = self.replies[-1].usage.input
-        await self.say(FILLER * sentences + "Reply with the word OK.")
+        await self.say(FILLER * LONG_HISTORY + "Reply with the word OK.")
         prompts = [reply.usage.input for reply in self.replies]
         if not before:
             return "the server reports no token usage, so neither history nor cost can be checked"
-        if prompts[-1] - before < len(FILLER) * sentences / 6.5:
+        growth = prompts[-1] - before + droppable_reasoning(self.turns[:-1])
+        if growth < len(FILLER) * LONG_HISTORY / 6.5:
             return f"the prompts had {', '.join(map(str, prompts))} tokens, so the server drops old messages"
         return None
 
@@ -97,10 +99,12 @@ async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
             first, second = random.sample(list(COLOURS), 2)
             blind = await trial.sees(first) or await trial.sees(second)
             findings.append(Finding(not blind, "images", blind or "the model named two pictures that a tool returned"))
-            # Local servers are free, and some cut the prompt at 4,096 tokens.
-            short = await trial.forgets(40 if model.paid else 260)
+            short = await trial.forgets()
             findings.append(Finding(not short, "history", short or "the prompt grows with the history"))
-            findings.append(cache_finding(trial.replies[-1], needed=model.paid and config.cache != "off"))
+            needs_cache = model.paid and config.cache != "off"
+            if needs_cache:  # only now is the prompt long enough for every model to have kept it
+                await trial.say("Reply with the word OK.")
+            findings.append(cache_finding(trial.replies[-1], needs_cache))
         except CallError as fault:
             findings.append(Finding(False, "connection", fault.cause))
         finally:

@@ -2,11 +2,11 @@
 
 from urllib.parse import urlsplit
 
+from vista_cli.config.providers import vendor_of
 from vista_cli.data import Json, flatten, merge, nest
 from vista_cli.errors import UserError
 
-OF_A_PROVIDER = ("name", "base_url", "api_key_env", "price")
-VENDORS = ("anthropic", "openai")  # they have an address and a key variable of their own
+OF_A_PROVIDER = ("name", "base_url", "api_key_env", "price", "deployment", "tier", "region", "project")
 
 
 def overridden(file: Json, overrides: Json) -> Json:
@@ -30,14 +30,24 @@ def unshared(below: Json, above: Json, is_arm: bool = False) -> Json:
     old, new = below.get("model") or {}, above.get("model") or {}
     provider = str(old.get("provider") or "").strip().lower()
     if provider and str(new.get("provider") or provider).strip().lower() != provider:
-        return merge({"model": dict.fromkeys(OF_A_PROVIDER)}, above)
-    if "base_url" not in new or "api_key_env" in new or server_of(new) == server_of(old):
+        return merge({"model": dict.fromkeys(OF_A_PROVIDER) | no_headers(old)}, above)
+    if "base_url" not in new or server_of(new) == server_of(old):
         return above
-    if not old.get("base_url") and not (is_arm and provider in VENDORS):
-        return above  # the first address given, which is the one that the key is for
-    if provider in VENDORS and new["base_url"]:
+    is_vendor = vendor_of(provider) is not None
+    leaves_vendor = is_vendor and (is_arm or "api_key_env" in new)
+    if not old.get("base_url") and not leaves_vendor:
+        return above  # the first address given, which is the one that the key and headers are for
+    if is_vendor and new["base_url"] and "api_key_env" not in new:
         raise UserError("model.base_url names another server, so say which key it gets: set model.api_key_env with it.")
-    return merge({"model": {"api_key_env": None}}, above)
+    return merge({"model": {"api_key_env": None} | no_headers(old)}, above)
+
+
+def no_headers(model: Json) -> Json:
+    """A null for each, since layers merge headers one by one."""
+    headers = model.get("headers")
+    if not isinstance(headers, dict):
+        return {}
+    return {"headers": dict.fromkeys(headers)}
 
 
 def server_of(model: Json) -> tuple[str, str]:

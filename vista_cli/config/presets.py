@@ -1,5 +1,6 @@
 """Presets, and the defaults that depend on the benchmark or the provider."""
 
+from vista_cli.config.model_section import FLEX_RETRY_MINUTES
 from vista_cli.config.parts import PLAYERS
 from vista_cli.config.schema import Config
 from vista_cli.data import Json
@@ -58,8 +59,10 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
         }
     )
     if player := PLAYERS.get(model.provider):
-        unset = {key: value for key, value in player.defaults.items() if getattr(model, key) is None}
+        unset = {key: value for key, value in player.defaults_for(model.name).items() if getattr(model, key) is None}
         model = model.model_copy(update={"name": None} if player.script else unset)
+    if model.tier == "flex" and "retry_minutes" not in model.model_fields_set:
+        model = model.model_copy(update={"retry_minutes": FLEX_RETRY_MINUTES})
     if model.max_images is not None and agent.observation == "image" and model.max_images < shown:
         raise UserError(f"model.max_images: each action shows up to {shown} frames; see agent.shown_frames.")
     return config.model_copy(update={"agent": agent, "model": model})

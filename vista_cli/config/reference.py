@@ -31,6 +31,8 @@ def as_written(name: str, key: Json) -> Json:
         others = [{"type": "boolean"}]
     elif name in ("usd", "level_cutoff", "level_handoff", "window_rounds"):
         others = [{"enum": ["off", False]}]
+    elif name == "headers":
+        key["additionalProperties"] = {"type": ["string", "integer", "null"]}
     elif name == "games":
         key = {"type": ["array", "string", "integer", "null"], "items": {"type": ["string", "integer"]}}
     return ({"anyOf": [key, *others]} if others else key) | notes

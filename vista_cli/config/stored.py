@@ -14,6 +14,7 @@ FREE_KEYS = frozenset(
         *("limits.usd", "limits.step_seconds", "agent.guides"),
         *("model.base_url", "model.api_key_env", "model.traces", "model.price", "model.cache", "model.watch"),
         *("model.timeout_seconds", "model.retry_minutes"),
+        *("model.headers", "model.tier", "model.region", "model.project"),
     }
 )
 

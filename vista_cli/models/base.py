@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
@@ -16,6 +16,7 @@ from vista_cli.results.pictures import Pictures
 
 LOST_REPLY_TOKENS = 1000
 PROMPT_MARGIN = 1.25  # over our own count of a prompt's tokens
+OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")  # as the protocols name it
 STATUS = '{"turn":'  # how a status line begins
 
 
@@ -25,7 +26,7 @@ class UserTurn:
 
     results: tuple[Result, ...] = ()
     parts: tuple[Part, ...] = ()
-    wire: bytes | None = None  # the provider's encoding, made once
+    wire: Any = None  # the provider's encoding, made once
 
     def content(self) -> Iterator[Part]:
         for result in self.results:
@@ -43,7 +44,7 @@ class ModelTurn:
     reply: Reply
     reasoning: bool  # whether the provider's own blocks go back, or only the text and calls
     carried: bool = False  # from an earlier context
-    wire: bytes | None = None
+    wire: Any = None
 
     @property
     def calls(self) -> tuple[Call, ...]:
@@ -80,10 +81,16 @@ class Request:
     cache: bool = True  # whether the next request will start with this one
     plays: int = 0  # `play` calls answered so far in the episode
     wants: Wants = "action"
+    output_limit: int | None = None  # below the config's, when all that matters is whether the server takes it
 
     @property
     def prompt(self) -> Usage:
         return Usage(input=self.tokens, cache_read=min(self.cached, self.tokens))
+
+    @property
+    def replies(self) -> list[Reply]:
+        """The player's own in this context, oldest first."""
+        return [turn.reply for turn in self.turns if isinstance(turn, ModelTurn)]
 
     @property
     def status(self) -> Json:
@@ -115,7 +122,9 @@ class CallError(Exception):
 
     `transient` may pass, `too_large` needs a smaller context, `rejected` is about this request, and `fatal`
     would meet every episode alike. `about_history` is a rejection that a fresh context could get past. `unusable`
-    is an answer that is no reply, such as an empty message, which waiting is not known to cure.
+    is an answer that is no reply, such as an empty message, which waiting is not known to cure. `unexplained`
+    is a transient fault whose cause may be the request after all. `may_pass` is a fatal one in words that some
+    servers use for a limit by the minute.
     """
 
     def __init__(
@@ -127,12 +136,15 @@ class CallError(Exception):
         unreachable: bool = False,
         about_history: bool = False,
         unusable: bool = False,
+        unexplained: bool = False,
+        may_pass: bool = False,
         measure: Measure | None = None,
     ) -> None:
         super().__init__(cause)
         self.kind, self.cause, self.retry_after, self.unreachable = kind, cause, retry_after, unreachable
         self.measure, self.about_history, self.usd = measure, about_history, 0.0
         self.unusable, self.traceback = unusable, ""
+        self.unexplained, self.may_pass = unexplained, may_pass
 
 
 class OutOfMoves(Exception):
@@ -177,9 +189,6 @@ class Player(ABC):
         return self.pricing is not None and self.seat.model.price != "free"
 
     def cost(self, usage: Usage) -> float:
-        cached = usage.cache_read + usage.cache_write
-        if cached > usage.input:  # some proxies count those apart
-            usage = replace(usage, input=usage.input + cached)
         return self.pricing(usage) if self.pricing else 0
 
     def estimate(self, request: Request) -> float:
@@ -190,7 +199,14 @@ class Player(ABC):
         """What to set aside under the cap: the cache missed and written, and the longest reply. None if not known."""
         if self.pricing is None:
             return None
-        tokens, output = round(request.tokens * PROMPT_MARGIN), self.seat.model.max_output_tokens
-        hour = tokens if self.seat.model.cache == "1h" else 0
-        written = Usage(input=tokens, cache_write=tokens, cache_write_1h=hour, output=output)
-        return max(self.cost(written), self.cost(Usage(input=tokens, output=output)))
+        return max(map(self.cost, dearest_usages(request, self.seat.model)))
+
+
+def dearest_usages(request: Request, config: ModelConfig) -> list[Usage]:
+    """The longest reply, after a prompt that is all written to the cache or not cached at all."""
+    tokens = round(request.tokens * PROMPT_MARGIN)
+    limits = [config.max_output_tokens, *(config.extra_body.get(name) for name in OUTPUT_LIMITS)]
+    output = max(limit for limit in limits if isinstance(limit, int))
+    hour = tokens if config.cache == "1h" else 0
+    written = Usage(input=tokens, cache_write=tokens, cache_write_1h=hour, output=output)
+    return [written, Usage(input=tokens, output=output)]

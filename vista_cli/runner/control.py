@@ -2,9 +2,11 @@
 
 import asyncio
 import math
+import re
 from collections.abc import Callable
 from contextlib import suppress
 
+from vista_cli.agent.retries import REJECTED
 from vista_cli.errors import Halt
 from vista_cli.runner.budget import Budget
 from vista_cli.runner.progress import Progress
@@ -94,7 +96,21 @@ class Control:
             self._unanswered = 0
         if progress.unanswered and not before.unanswered:
             self._unanswered += 1
-            if self._unanswered >= UNANSWERED_TO_STOP:  # the rest would pay to meet the same
+            if self._unanswered >= UNANSWERED_TO_STOP or self._all_rejected_like(progress):
+                # The rest would pay to meet the same.
                 self.stop(Halt("paused", progress.note, whole_run=True))
         if (before.state, before.note) != (progress.state, progress.note):
             self.on_change(progress)
+
+    def _all_rejected_like(self, latest: Progress) -> bool:
+        """Whether another episode has met the same rejection, and none has got further than they did."""
+        if not latest.note.startswith(REJECTED):
+            return False
+        episodes = self.progress.values()
+        alike = [each for each in episodes if each.unanswered and gist(each.note) == gist(latest.note)]
+        return len(alike) > 1 and max(each.answers for each in alike) == max(each.answers for each in episodes)
+
+
+def gist(cause: str) -> str:
+    """Without the ids and counts that differ from one request to the next."""
+    return re.sub(r"[\w-]*\d[\w-]*", "", cause)

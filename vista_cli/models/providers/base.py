@@ -1,81 +1,71 @@
-"""What the API providers share: sending a long conversation cheaply, and accounting for what comes back."""
+"""What the API providers share: making one call, and accounting for what comes back."""
 
-import base64
-import json
+import importlib
 import traceback
 from abc import abstractmethod
-from collections.abc import AsyncIterator, Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator
+from dataclasses import replace
 from typing import Any, ClassVar
 
 import httpx2
-from pydantic_core import from_json, to_json
+import orjson
+from pydantic_core import to_json
 
-from vista_cli.clock import awake, until
+from vista_cli.clock import until
 from vista_cli.config.model_section import ModelConfig
-from vista_cli.data import Json, merge
+from vista_cli.data import Json
 from vista_cli.errors import UserError
-from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn
+from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn, dearest_usages
 from vista_cli.models.prices import no_price, pricing_for
-from vista_cli.models.providers import faults
-from vista_cli.models.providers.access import address, api_key, without_ambient_settings
-from vista_cli.results.events import Picture, Reply, Usage
+from vista_cli.models.providers import faults, refusals, streams
+from vista_cli.models.providers.access import Access
+from vista_cli.models.providers.encoding import chunks, overlaid, well_formed
+from vista_cli.models.providers.meter import Meter
+from vista_cli.models.providers.received import Received
+from vista_cli.results.events import Reply, Usage
+from vista_cli.results.log import codec, parse
 
-type Piece = bytes | memoryview
-
-CHUNK_BYTES = 1 << 18
-TOKENS_A_SECOND = 40  # hidden reasoning leaves only the clock to go by
-QUOTED_CHARS = 2000
-
-
-@dataclass
-class Received:
-    """How far a stream got, for estimating the cost of one that breaks."""
-
-    request: Request
-    began: float = field(default_factory=awake)
-    last_output: float = field(default_factory=awake)
-    accepted: bool = False  # the server has answered with a stream
-    generating: bool = False
-    characters: int = 0
-    usage: Usage | None = None
-    whole: bool = False
-    last_event: object = None
-
-    def output(self, characters: int = 0) -> None:
-        """The model has produced something. A ping is not output."""
-        self.generating, self.last_output = True, awake()
-        self.characters += characters
+QUOTED_CHARS = 8000
 
 
 class Provider(Player):
-    """A model behind a streaming HTTP API. A subclass gives the request's shape and reads the stream."""
+    """A model behind a streaming HTTP API. A subclass gives the client and the request, and reads the stream."""
 
+    sdk_name: ClassVar[str]
     path: ClassVar[str]
     history_key: ClassVar[str]
+    key_variable: ClassVar[str | None] = None
+    needs_key: ClassVar[bool] = False
+    optional_fields: ClassVar[tuple[str, ...]] = ()  # a server that refuses one gets the request without it
+    client_reads_body: ClassVar[bool] = False  # as a cloud's does, to rewrite and sign it
 
     @classmethod
     def check(cls, config: ModelConfig, cap: float | None) -> None:
-        address(config)
-        api_key(config)
+        cls(Seat(model=config))  # making a client calls nobody
         if cap is not None and pricing_for(config) is None:
             raise UserError(no_price(config))
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.config = config = seat.model
-        self._key = api_key(config)
+        self.access = Access(config, self.key_variable, self.needs_key)
+        self.sdk = importlib.import_module(self.sdk_name)
+        self.concessions: set[str] = set()  # of the request that is being made
+        self._conceded: set[str] = set()  # of the last one that was answered
         self._received: Received | None = None
-        url = address(config)
-        timeout = httpx2.Timeout(None, connect=min(30, config.timeout_seconds / 2))  # `reply` times the rest
-        with without_ambient_settings():
-            self._sdk, self._client = self.connect(
-                api_key=self._key or "none", base_url=url, timeout=timeout, max_retries=0
-            )
+        self._meter = Meter(config, self.unasked_tiers(), self.surcharge())
+        self.client = self.connect(
+            http_client=self.access.http_client(self.sdk),
+            default_query=self.access.query,
+            timeout=httpx2.Timeout(None, connect=min(30, config.timeout_seconds / 2)),  # `reply` times the rest
+            max_retries=0,
+        )
+        # An SDK adds headers from the environment whatever the address, and has no public way to take them back.
+        self.client._custom_headers = self.access.laid_over(self.headers())
 
     @abstractmethod
-    def connect(self, **options: Any) -> tuple[Any, Any]:
-        """The SDK's module, and a client."""
+    def connect(self, **options: Any) -> Any:
+        """The SDK's client. Raises `UserError` for settings that cannot work."""
 
     @abstractmethod
     def settings(self, request: Request) -> Json:
@@ -91,161 +81,148 @@ class Provider(Player):
     async def read(self, events: AsyncIterator[Json], received: Received) -> Reply:
         """Assemble a stream into a reply, or raise `CallError` if it is not whole."""
 
-    def history(self, request: Request) -> list[list[Piece]]:
-        """Each turn's JSON, in one piece or more."""
-        return [[self.encoded(turn, request)] for turn in request.turns]
+    def headers(self) -> dict[str, str]:
+        return {}
 
-    def encoded(self, turn: Turn, request: Request) -> bytes:
-        """Each turn is serialised once. Left to the SDK, every call would serialise every image again."""
-        if turn.wire is None:
-            items = self.user_items(turn, request) if isinstance(turn, UserTurn) else self.model_items(turn)
-            turn.wire = to_json(items)[1:-1]
-        return turn.wire
+    def events(self, stream: Any) -> AsyncIterator[Json]:
+        return streams.events_of(stream.response.aiter_bytes())
+
+    def unasked_tiers(self) -> tuple[str, ...]:
+        """Those at which the server may bill a call of its own accord."""
+        return ()
+
+    def surcharge(self) -> float:
+        return 1
+
+    def concessions_for(self, request: Request) -> set[str]:
+        """What this server is already known to need."""
+        logged = [reply.served.get("concessions", ()) for reply in request.replies[-1:]]
+        return self._conceded.union(*logged)
+
+    def remedies(self, cause: str, request: Request) -> list[str]:
+        """The concessions that might answer this refusal."""
+        return refusals.unwanted(cause, self.settings(request).keys() & self.optional_fields)
+
+    def takes(self, field: str) -> bool:
+        return refusals.without(field) not in self.concessions
+
+    @property
+    def model_id(self) -> str | None:
+        return self.config.deployment or self.config.name
+
+    def output_limit(self, request: Request) -> int:
+        return min(self.config.max_output_tokens, request.output_limit or self.config.max_output_tokens)
+
+    def body(self, request: Request) -> Json:
+        settings = {name: value for name, value in self.settings(request).items() if self.takes(name)}
+        return overlaid(settings, self.config.extra_body) | {self.history_key: self.history(request)}
+
+    def history(self, request: Request) -> list[Any]:
+        return [item for turn in request.turns for item in self.encoded(turn, request)]
+
+    def encoded(self, turn: Turn, request: Request) -> list[Any]:
+        """A turn's items, made once: otherwise every call would read and serialise every image again."""
+        if turn.wire is None or turn.wire[0] != self.concessions:
+            items: list[Any] = self.user_items(turn, request) if isinstance(turn, UserTurn) else self.model_items(turn)
+            if not self.client_reads_body:
+                items = [orjson.Fragment(to_json(item)) for item in items]
+            turn.wire = (frozenset(self.concessions), items)
+        return list(turn.wire[1])
 
     async def reply(self, request: Request) -> Reply:
-        settings = merge(self.settings(request), self.config.extra_body)
-        settings.pop(self.history_key, None)
-        head = to_json(settings | {self.history_key: []})
-        history = [piece for turn in self.history(request) for piece in (b",", *turn)]
-        body = [head[:-2], *history[1:], head[-2:]]  # into the empty list that ends the head
+        self.concessions = self.concessions_for(request)
+        while True:
+            try:
+                reply = await self._try(request)
+                break
+            except CallError as fault:
+                if fault.usd or not (fault.kind == "rejected" or fault.unexplained):
+                    raise
+                untried = set(self.remedies(fault.cause, request)) - self.concessions
+                if not untried:
+                    if fault.kind == "rejected":
+                        fault.cause = refusals.with_advice(fault.cause)
+                    raise
+                self.concessions |= untried
+        self._conceded = self.concessions
+        if self.concessions:
+            return replace(reply, served=reply.served | {"concessions": sorted(self.concessions)})
+        return reply
+
+    async def _try(self, request: Request) -> Reply:
+        body = self.body(request)
         self._received = received = Received(request)
         try:
             async with until(lambda: received.last_output + self.config.timeout_seconds):
-                reply = await self._exchange(body, received)
-            reply = self._priced(vetted(reply, received), received)
+                stream = await self._post(body)
+                received.accepted = True
+                async with stream:
+                    reply = await self.read(received.follow(self.events(stream)), received)
+            parse(codec().dump_json(reply, warnings=False))  # a reply that the log cannot read back would spoil it
+            reply = self._priced(received.vetted(reply), received)
         except Exception as error:
             raise self._fault(error, received) from None
         self._received = None
         return reply
 
-    async def _exchange(self, body: list[Piece], received: Received) -> Reply:
-        stream = await self._client.post(
-            self.path,
-            cast_to=object,
-            content=chunks(body),
-            options={"headers": {"Content-Length": str(sum(map(len, body)))}, "follow_redirects": False},
-            stream=True,
-            stream_cls=self._sdk.AsyncStream[object],
-        )
-        received.accepted = True
-        async with stream:
-            return await self.read(self._events(stream, received), received)
+    async def _post(self, body: Json) -> Any:
+        options: Json = {"cast_to": object, "stream": True, "stream_cls": self.sdk.AsyncStream[object]}
+        if self.client_reads_body:
+            return await self.client.post(self.path, body=body, **options)
+        data = orjson.dumps(body)
+        headers = {"Content-Length": str(len(data))}
+        if self.access.key_elsewhere:
+            headers["Authorization"] = self.sdk.omit
+        options |= {"content": chunks(data), "options": {"headers": headers}}
+        del data  # so that it is freed as soon as it is sent
+        return await self.client.post(self.path, **options)
 
     def _fault(self, error: Exception, received: Received) -> CallError:
         """What a failed call means, and what it is likely to have cost."""
-        billed = received.generating or (received.whole and received.usage is not None)
+        billed = received.generated
         if isinstance(error, CallError):
             fault = error
         elif isinstance(error, TimeoutError):
             fault = CallError("transient", f"no output for model.timeout_seconds ({self.config.timeout_seconds:g})")
             billed = received.accepted  # it may be reasoning unseen
-        elif isinstance(error, self._sdk.APIError | httpx2.HTTPError | ConnectionError):
+        elif isinstance(error, self.sdk.APIError | httpx2.HTTPError | ConnectionError):
             fault = faults.from_exception(error)
+        elif not received.accepted:  # a cloud's credentials, most likely
+            fault = CallError("fatal", f"the request could not be sent ({type(error).__name__}: {error})")
         else:  # trying again would pay again for the same end
-            event = json.dumps(received.last_event, default=repr)
-            fault = CallError("fatal", f"vista could not read the reply ({error!r}). Its last event was: {event}")
-            fault.traceback = self._redact("".join(traceback.format_exception(error)))
-        fault.cause = self._redact(fault.cause)[:QUOTED_CHARS]
+            cause = f"vista could not read the reply ({error!r}). Its last event was: {received.quoted_event}"
+            fault = CallError("fatal", cause)
+            fault.traceback = well_formed(self.access.redact("".join(traceback.format_exception(error))))
+        fault.cause = well_formed(self.access.redact(fault.cause))[:QUOTED_CHARS]
         fault.args = (fault.cause,)
-        fault.usd = self.cost(self._guess(received)) if billed else 0
+        fault.usd = self._likely_cost(received) if billed else 0
         self._received = None
         return fault
 
-    async def _events(self, stream: AsyncIterator[Json], received: Received) -> AsyncIterator[Json]:
-        """A connection that breaks after the reply's last event must not make us pay for it again."""
-        try:
-            async for event in stream:
-                received.last_event = event
-                yield event
-        except (self._sdk.APIConnectionError, httpx2.TransportError, ConnectionError):
-            if not received.whole:
-                raise
-        except (json.JSONDecodeError, UnicodeDecodeError) as error:
-            if not received.whole:
-                raise CallError("transient", f"the stream was malformed: {error}", unusable=True) from None
-
     def _priced(self, reply: Reply, received: Received) -> Reply:
-        if not reply.usage.input:
-            return replace(reply, usd=reply.usd or self.cost(self._guess(received)), estimated=True)
-        return replace(reply, usd=reply.usd or self.cost(reply.usage))
+        self._meter.served_at(reply.served.get("tier"))
+        if reply.usage.input:
+            return replace(reply, usd=reply.usd or self.cost(reply.usage))
+        if not received.generating:  # a prompt that was refused unread
+            return reply
+        return replace(reply, usd=reply.usd or self._likely_cost(received), estimated=True)
 
-    def _guess(self, received: Received) -> Usage:
-        if received.whole and received.usage:
-            return received.usage
-        known = received.usage or received.request.prompt
-        timed = round((awake() - received.began) * TOKENS_A_SECOND)
-        output = max(known.output, received.characters // 4, timed)
-        return replace(known, output=min(output, self.config.max_output_tokens))
+    def _likely_cost(self, received: Received) -> float:
+        return self.cost(received.likely_usage(self.config.max_output_tokens))
+
+    def cost(self, usage: Usage) -> float:
+        return self._meter.cost(usage)
 
     def estimate(self, request: Request) -> float:
         """From what has arrived, if the request is out."""
         if self._received and self._received.request is request:
-            return self.cost(self._guess(self._received))
+            return self._likely_cost(self._received)
         return super().estimate(request)
 
-    def _redact(self, text: str) -> str:
-        """Some servers quote the key that they refuse."""
-        return well_formed(text.replace(self._key, "[key]") if self._key else text)
+    def highest_cost(self, request: Request) -> float | None:
+        if self.pricing is None:
+            return None
+        return max(map(self._meter.highest_cost, dearest_usages(request, self.config)))
 
     async def close(self) -> None:
-        await self._client.close()
-
-
-def vetted(reply: Reply, received: Received) -> Reply:
-    """A reply with no call counts against the model, so it must be the model's own."""
-    if reply.calls or reply.stop != "done":
-        return reply
-    blank = not reply.text.strip()
-    earlier = (turn.reply.usage for turn in received.request.turns if isinstance(turn, ModelTurn))
-    counts_tokens = reply.usage.input > 0 or any(usage.output for usage in earlier)
-    if reply.usage.output or reply.thinking or not (blank or counts_tokens):
-        return replace(reply, stop="empty") if blank else reply
-    received.generating, received.usage = False, reply.usage if reply.usage.input else None
-    said = "an empty message" if blank else f"words that no model generated: {reply.text}"
-    raise CallError("transient", f"the server answered with {said}", unusable=True)
-
-
-async def chunks(pieces: Iterable[Piece]) -> AsyncIterator[bytes]:
-    """The pieces in writes of one size, so that no large copy is ever held."""
-    pending: list[Piece] = []
-    room = CHUNK_BYTES
-    for piece in pieces:
-        while len(piece) >= room:
-            piece = memoryview(piece)
-            yield b"".join([*pending, piece[:room]])
-            pending, piece, room = [], piece[room:], CHUNK_BYTES
-        pending.append(piece)
-        room -= len(piece)
-    yield b"".join(pending)
-
-
-def encode_picture(picture: Picture, request: Request) -> str:
-    return base64.b64encode(request.pictures.read(picture.path)).decode()
-
-
-def data_url(picture: Picture, request: Request) -> str:
-    return f"data:image/png;base64,{encode_picture(picture, request)}"
-
-
-def well_formed[T](value: T) -> T:
-    """A stream can split an emoji between two events, or end on half of one, which no log or request can hold."""
-    text = json.dumps(value, ensure_ascii=False)
-    mended: T = json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
-    return mended
-
-
-def as_object(arguments: str) -> Json | None:
-    try:
-        value = from_json(arguments, allow_inf_nan=False)
-    except ValueError:
-        return None
-    return value if isinstance(value, dict) else None
-
-
-def strange_stop(reason: object, text: str) -> CallError:
-    said = f": {text}" if text.strip() else ""
-    return CallError("transient", f"the server ended the reply with {reason!r}{said}", unusable=True)
-
-
-def ended_early() -> CallError:
-    return CallError("transient", "the stream ended before the reply did")
+        await self.client.close()

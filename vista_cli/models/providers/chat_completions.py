@@ -1,60 +1,114 @@
-"""The Chat Completions protocol, as vLLM, Ollama, llama.cpp and OpenRouter speak it."""
+"""The Chat Completions protocol, as Gemini, vLLM, Ollama, llama.cpp and OpenRouter speak it."""
 
+import re
 from collections.abc import AsyncIterator, Iterable
 from typing import Any, Literal
 
-from pydantic_core import to_json
-
+from vista_cli.config.model_names import claude_version
 from vista_cli.config.model_section import Price
 from vista_cli.data import Json
 from vista_cli.models.base import ModelTurn, Request, UserTurn
-from vista_cli.models.providers.base import (
-    Piece,
-    Provider,
-    Received,
-    as_object,
-    data_url,
-    ended_early,
-    strange_stop,
-    well_formed,
-)
-from vista_cli.results.events import Call, Part, Picture, Reply, Usage
+from vista_cli.models.providers import faults, refusals
+from vista_cli.models.providers.access import NO_KEY, without_account
+from vista_cli.models.providers.base import Provider
+from vista_cli.models.providers.chat_message import StreamedMessage, said, thought
+from vista_cli.models.providers.encoding import as_object, data_url, tokens
+from vista_cli.models.providers.received import Received
+from vista_cli.models.providers.schemas import HINTS, keywords_in, rewritten
+from vista_cli.models.providers.streams import DONE
+from vista_cli.results.events import Part, Picture, Reply, Usage
 
 STOPS: dict[str, Literal["done", "cut", "refused"]] = {
     **dict.fromkeys(("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"), "done"),
     **dict.fromkeys(("length", "model_length", "max_tokens"), "cut"),
-    "content_filter": "refused",
+    **dict.fromkeys(("content_filter", "refusal", "safety", "sensitive"), "refused"),
 }
-STREAMED = ("content", "refusal", "reasoning", "reasoning_content", "arguments", "text", "summary")
+ANNOUNCES_A_CALL = ("tool_calls", "function_call")
+BROKE_OFF = re.compile(r"error|abort|cancel|timeout|insufficient")
+
+# Concessions.
+ENUM = "enum for const"
+NEW_LIMIT = "max_completion_tokens"
+BRIDGE = "assistant between tool and user"
+NAMED_RESULTS = "named tool results"
+PLAIN_CONTENT = "content as text"
+ASKED_FOR = {
+    NEW_LIMIT: r"max_completion_tokens",
+    BRIDGE: r"\broles?\b.*(after|alternate|order)|(after|alternate|follow).*\brole|message.order|'user'.*'tool'",
+    NAMED_RESULTS: r"function_response|name cannot be empty|contains an invalid argument",
+}
 
 
 class ChatCompletions(Provider):
+    """Any server with this protocol. They differ in what they take, which is learned from their refusals."""
+
+    sdk_name = "openai"
     path = "/chat/completions"
     history_key = "messages"
+    optional_fields = ("stream_options", "cache_control")
 
-    def connect(self, **options: Any) -> tuple[Any, Any]:
-        import openai
+    def connect(self, **options: Any) -> Any:
+        client = self.sdk.AsyncOpenAI(api_key=self.access.key or NO_KEY, base_url=self.access.url, **options)
+        return without_account(client)
 
-        # llama.cpp closes its connection after a stream without saying so, and a quick next call would die on it.
-        return openai, openai.AsyncOpenAI(**options, default_headers={"Connection": "close"})
+    def headers(self) -> dict[str, str]:
+        """llama.cpp closes its connection after a stream without saying so, and a quick next call would die on it."""
+        return {"Connection": "close"}
+
+    def concessions_for(self, request: Request) -> set[str]:
+        """Reasoning may be signed over the tools, so a conversation that began with `const` keeps it."""
+        concessions = super().concessions_for(request) - {ENUM}
+        began_with_enum = all(ENUM in reply.served.get("concessions", ()) for reply in request.replies[-1:])
+        if began_with_enum and "const" in keywords_in(request.tools):
+            concessions.add(ENUM)
+        return concessions
+
+    def remedies(self, cause: str, request: Request) -> list[str]:
+        remedies = super().remedies(cause, request)
+        remedies += refusals.unwanted(cause, keywords_in(request.tools) & HINTS)
+        for concession, pattern in ASKED_FOR.items():
+            applies = concession == NEW_LIMIT or request.replies
+            if applies and re.search(pattern, cause, re.IGNORECASE):
+                remedies.append(concession)
+        if set(remedies) - self.concessions:
+            return remedies
+        # The last resort, since the parts may hold reasoning: only for the first such message that the server is sent.
+        in_parts = [reply for reply in request.replies if reply.raw and isinstance(reply.raw[0]["content"], list)]
+        if in_parts and in_parts[0] is request.replies[-1]:
+            return [PLAIN_CONTENT]
+        return []
 
     def settings(self, request: Request) -> Json:
         config = self.config
         body: Json = {
-            "model": config.name,
-            "tools": [{"type": "function", "function": tool} for tool in request.tools],
-            "max_tokens": config.max_output_tokens,
+            "model": self.model_id,
+            "tools": [{"type": "function", "function": self._tool(tool)} for tool in request.tools],
+            NEW_LIMIT if NEW_LIMIT in self.concessions else "max_tokens": self.output_limit(request),
             "stream": True,
             "stream_options": {"include_usage": True},
         }
         if config.effort:
             body["reasoning_effort"] = config.effort
-        if str(config.name).startswith("anthropic/") and request.cache and config.cache != "off":
-            body["cache_control"] = {"type": "ephemeral", "ttl": config.cache}  # through a router, only on request
+        if config.tier:
+            body["service_tier"] = config.tier
+        if self._asks_to_cache and request.cache:
+            body["cache_control"] = {"type": "ephemeral", "ttl": config.cache}
         return body
 
-    def history(self, request: Request) -> list[list[Piece]]:
-        return [[to_json({"role": "system", "content": request.system})], *super().history(request)]
+    @property
+    def _asks_to_cache(self) -> bool:
+        """Through a router, Claude caches only on request."""
+        is_claude = claude_version(self.config.name) is not None or str(self.config.name).startswith("anthropic/")
+        return is_claude and self.config.cache != "off" and self.takes("cache_control")
+
+    def _tool(self, tool: Json) -> Json:
+        if not self.concessions:
+            return tool
+        dropped = {keyword for keyword in HINTS if not self.takes(keyword)}
+        return tool | {"parameters": rewritten(tool["parameters"], dropped, const_as_enum=ENUM in self.concessions)}
+
+    def history(self, request: Request) -> list[Any]:
+        return [{"role": "system", "content": request.system}, *super().history(request)]
 
     def user_items(self, turn: UserTurn, request: Request) -> list[Json]:
         """Tool messages take only text, so the images follow in one user message, each under its number."""
@@ -64,112 +118,114 @@ class ChatCompletions(Provider):
             lines = []
             for part in result.parts:
                 if isinstance(part, Picture):
-                    label = f"[image {len(following) // 2 + 1}]"
-                    following += [label, part]
-                lines.append(part if isinstance(part, str) else label)
+                    lines.append(f"[image {len(following) // 2 + 1}]")
+                    following += [lines[-1], part]
+                else:
+                    lines.append(part)
             messages.append({"role": "tool", "tool_call_id": result.call.id, "content": "\n".join(lines)})
-        if parts := [*following, *turn.parts]:
-            messages.append({"role": "user", "content": content(parts, request)})
+            if NAMED_RESULTS in self.concessions:
+                messages[-1]["name"] = result.call.tool
+        following += turn.parts
+        if following:
+            if messages and BRIDGE in self.concessions:
+                messages.append({"role": "assistant", "content": "Understood."})
+            messages.append({"role": "user", "content": content(following, request)})
         return messages
 
     def model_items(self, turn: ModelTurn) -> list[Json]:
+        if turn.raw and PLAIN_CONTENT in self.concessions:
+            return [turn.raw[0] | {"content": turn.reply.text}]
         if turn.raw:
             return turn.raw
-        # A call keeps its unknown fields even so: Gemini refuses one without its signature.
-        calls = {"tool_calls": turn.reply.raw[0]["tool_calls"]} if turn.calls and turn.reply.raw else {}
-        return [{"role": "assistant", "content": turn.text} | calls]
+        message = {"role": "assistant", "content": turn.text}
+        if turn.calls and turn.reply.raw:  # they keep their unknown fields: Gemini refuses one without its signature
+            message["tool_calls"] = turn.reply.raw[0]["tool_calls"]
+        return [message]
 
     async def read(self, events: AsyncIterator[Json], received: Received) -> Reply:
-        message: Json = {"role": "assistant", "content": ""}
+        streamed = StreamedMessage([tool["name"] for tool in received.request.tools])
         usage: Json = {}
         served: Json = {}
-        finish = None
+        finish = ""
         async for chunk in events:
+            if faults.is_error(chunk):
+                raise faults.classify(None, chunk)
             usage = chunk.get("usage") or usage
             served |= {name: chunk[name] for name in ("model", "provider") if chunk.get(name)}
+            if chunk.get("service_tier"):
+                served["tier"] = chunk["service_tier"]
             for choice in chunk.get("choices") or ():
-                if characters := absorb(message, choice.get("delta") or {}):
+                if faults.is_error(choice):
+                    raise faults.classify(None, choice["error"])
+                delta = choice.get("delta")
+                if not delta and not received.generating:  # a server that does not stream
+                    delta = choice.get("message")
+                characters = streamed.add(delta or {})
+                if characters:
                     received.output(characters)
-                finish = choice.get("finish_reason") or finish
-                received.whole = finish is not None
-        if finish is None:
-            raise ended_early()
-        message = well_formed(message)
-        calls = tuple(finish_call(call, number) for number, call in enumerate(message.get("tool_calls") or ()))
-        stop = STOPS.get(str(finish).lower())
-        whole_calls = calls and all(as_object(call.arguments) is not None for call in calls)
-        if stop is None and (finish in ("error", "abort") or not whole_calls):
-            raise strange_stop(finish, message["content"])
-        prompt, details = usage.get("prompt_tokens") or 0, usage.get("prompt_tokens_details") or {}
-        return Reply(
-            stop="refused" if message.get("refusal") else stop or "done",
-            text=message["content"],
-            thinking=message.get("reasoning") or message.get("reasoning_content") or "",
+                reason = str(choice.get("finish_reason")).lower()
+                if reason not in ("", "none", "null"):
+                    finish = reason
+            if finish or (chunk is DONE and received.generating):
+                received.finish()
+        if not received.whole:
+            raise received.ended_early()
+        message, calls = streamed.finish()
+        received.usage = self._usage(usage)
+        reply = Reply(
+            stop="refused" if message.get("refusal") else STOPS.get(finish, "done"),
+            text=said(message),
+            thinking=thought(message),
             calls=calls,
             raw=[message],
             served=served,
-            usage=Usage(
-                input=prompt,
-                cache_read=details.get("cached_tokens") or 0,
-                cache_write=details.get("cache_write_tokens") or 0,
-                # Some servers count reasoning only in the total.
-                output=max(usage.get("completion_tokens") or 0, (usage.get("total_tokens") or 0) - prompt),
-            ),
+            usage=received.usage,
             usd=0 if isinstance(self.config.price, Price) else billed(usage),
         )
+        if not ended_well(finish, reply):
+            raise received.strange_stop(finish or "no reason", reply)
+        return reply
+
+    def _usage(self, usage: Json) -> Usage:
+        counts = usage | (usage.get("prompt_tokens_details") or {})
+        prompt = tokens(counts, "prompt_tokens")
+        written = tokens(counts, "cache_write_tokens", "cache_creation_input_tokens")
+        return Usage(
+            input=prompt,
+            cache_read=tokens(counts, "cached_tokens", "cache_read_input_tokens", "prompt_cache_hit_tokens"),
+            cache_write=written,
+            cache_write_1h=written if self._asks_to_cache and self.config.cache == "1h" else 0,
+            # Some servers count reasoning only in the total.
+            output=max(tokens(counts, "completion_tokens"), tokens(counts, "total_tokens") - prompt),
+        )
+
+
+def ended_well(finish: str, reply: Reply) -> bool:
+    """A whole call is the model's, whatever the server calls its end. Words alone need an end that we know."""
+    if finish in STOPS:
+        return bool(reply.calls) or finish not in ANNOUNCES_A_CALL
+    if BROKE_OFF.search(finish):
+        return False
+    if reply.calls:
+        # With no arguments, a call is whole only if the server counted its tokens to the end.
+        blank = "{}" if reply.usage.output else ""
+        return all(as_object(call.arguments or blank) is not None for call in reply.calls)
+    return not finish and reply.usage.output > 0
 
 
 def billed(usage: Json) -> float:
     """A router's own figure, if it gives one. With the user's own upstream key, `cost` is only the router's fee."""
-    upstream = (usage.get("cost_details") or {}).get("upstream_inference_cost") if usage.get("is_byok") else 0
-    return sum(part for part in (usage.get("cost"), upstream) if isinstance(part, int | float))
-
-
-def absorb(whole: Json, delta: Json) -> int:
-    """Add a streamed piece to what has come so far, keeping fields that we do not know. Gives the text's length."""
-    added = 0
-    for name, value in delta.items():
-        if value in (None, "", []):
-            continue
-        if name in STREAMED and isinstance(value, str):
-            whole[name] = whole.get(name, "") + value
-            added += len(value)
-        elif isinstance(value, dict):
-            added += absorb(whole.setdefault(name, {}), value)
-        elif name in ("tool_calls", "reasoning_details"):
-            added += sum(absorb(continued(whole.setdefault(name, []), piece), piece) for piece in value)
-        else:
-            whole[name] = value
-    return added
-
-
-def continued(items: list[Json], piece: Json) -> Json:
-    """The item that a piece belongs to. Some servers give every call index 0, or none, and only the id differs."""
-    for item in reversed(items):
-        same = all(
-            piece.get(name) in (None, "", item.get(name)) or name not in item for name in ("index", "id", "type")
-        )
-        if same and "data" not in piece:
-            return item
-    items.append({})
-    return items[-1]
-
-
-def finish_call(call: Json, number: int) -> Call:
-    call.pop("index", None)
-    call.setdefault("type", "function")
-    function = call.setdefault("function", {})
-    arguments = function.get("arguments", "")
-    arguments = arguments if isinstance(arguments, str) else to_json(arguments).decode()
-    # Servers parse old calls to fill their templates, so broken JSON would fail every later request.
-    function["arguments"] = "{}" if as_object(arguments) is None else arguments
-    return Call(call.setdefault("id", f"call_{number}"), function.setdefault("name", "unnamed"), arguments)
+    parts = [usage.get("cost")]
+    if usage.get("is_byok"):
+        parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
+    return sum(part for part in parts if isinstance(part, int | float))
 
 
 def content(parts: Iterable[Part], request: Request) -> list[Json]:
-    return [
-        {"type": "text", "text": part}
-        if isinstance(part, str)
-        else {"type": "image_url", "image_url": {"url": data_url(part, request)}}
-        for part in parts
-    ]
+    blocks: list[Json] = []
+    for part in parts:
+        if isinstance(part, str):
+            blocks.append({"type": "text", "text": part})
+        else:
+            blocks.append({"type": "image_url", "image_url": {"url": data_url(part, request)}})
+    return blocks
