@@ -157,6 +157,7 @@ def test_a_policy_flag_is_a_refusal(code):
         ("openai-compatible", Refused("E4711: nope", 500)),
         ("openai-compatible", lambda _: [{"error": "E4711: nope"}]),
         ("openai-compatible", lambda _: [{"choices": [{"delta": {}, "finish_reason": "stop"}]}]),
+        ("openai-compatible", lambda _: [{"choices": [{"delta": {}, "finish_reason": "length"}]}]),
     ],
 )
 def test_a_long_history_that_fails_is_handed_off_whatever_the_wording(provider, fault):

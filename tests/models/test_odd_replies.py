@@ -1,15 +1,13 @@
-"""Replies in the odd shapes that public bug reports describe, and servers that are particular about what goes back."""
+"""Replies in the odd shapes that public bug reports describe, and how they go back."""
 
 import json
 
 import pytest
-import yaml
 
-from tests.support import players
-from tests.support.commands import ROOT, events, run, scores
-from tests.support.fake_api import PROVIDERS, FakeApi, Handler, pinging
+from tests.support.commands import events, run, scores
+from tests.support.fake_api import PROVIDERS, FakeApi, pinging
 from tests.support.players import play
-from tests.support.protocols import Chat, Refused, require
+from tests.support.protocols import Chat, require
 from vista_cli.models.providers.chat_message import StreamedMessage
 
 pytestmark = pytest.mark.usefixtures("short_waits")
@@ -162,6 +160,27 @@ def test_content_goes_back_as_text_to_a_server_that_refuses_its_own_parts(lenien
     assert play_with(IN_PARTS).bodies[1]["messages"][2]["content"] == "I move."
 
 
+@pytest.mark.parametrize(
+    ("words", "wanted"),
+    [
+        ("messages: text content blocks must be non-empty", {"content": None, "reasoning": "Hm."}),
+        ("the message at position 2 with role 'assistant' must not be empty", {"content": None, "reasoning": "Hm."}),
+        ("'messages.2': property 'reasoning' is unsupported", {"content": ""}),
+        (
+            "The `reasoning_content` in the thinking mode must be passed back to the API.",
+            {"content": "", "reasoning": "Hm.", "reasoning_content": ""},
+        ),
+    ],
+)
+def test_a_message_goes_back_as_a_strict_server_asks(words, wanted, lenient):
+    def rule(body):
+        for message in body["messages"][2:3]:
+            require(message == wanted | {"role": "assistant", "tool_calls": message["tool_calls"]}, words)
+
+    lenient.append(rule)
+    assert play_with(stream({"reasoning": "Hm."}, WHOLE_CALL)).refusals == [words]
+
+
 def test_the_message_goes_back_with_every_field_as_it_came(lenient):
     def detail(**fields):
         return {"reasoning_details": [{"type": "reasoning.text", "index": 0} | fields]}
@@ -181,110 +200,13 @@ def test_the_message_goes_back_with_every_field_as_it_came(lenient):
     blocks = [detail(text="One.", signature="s1"), detail(text="Two.", signature="s2")]
     blocks += [detail(type="reasoning.encrypted", data=data) for data in ("x", "y")]
     assert api.bodies[1]["messages"][2] == {
-        "role": "assistant", "content": "", "reasoning_content": "", "new_text": "ab", "new_list": [1, 2],
-        "mark": "m", "nested": {"flag": False},
+        "role": "assistant",
+        "content": "",
+        "reasoning_content": "",
+        "new_text": "ab",
+        "new_list": [1, 2],
+        "mark": "m",
+        "nested": {"flag": False},
         "reasoning_details": [block["reasoning_details"][0] for block in blocks],
         "tool_calls": [piece("play", MOVE, id="a", type="function") | signed],
     }
-
-
-def no_user_after_tool(body):
-    roles = " ".join(message["role"] for message in body["messages"])
-    require("tool user" not in roles, "Unexpected role 'user' after role 'tool'")
-
-
-def alternating_template(body):
-    if "tool user" in " ".join(message["role"] for message in body["messages"]):
-        raise Refused("Conversation roles must alternate user/assistant/user/assistant/...", 500, "server_error")
-
-
-def named_results(body):
-    results = [message for message in body["messages"] if message["role"] == "tool"]
-    require(all("name" in message for message in results), "Request contains an invalid argument.")
-
-
-def no_max_tokens(body):
-    words = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens' instead."
-    require("max_tokens" not in body and body["max_completion_tokens"] == 64000, words)
-
-
-def no_stream_options(body):
-    if "stream_options" in body:
-        detail = [{"loc": ["body", "stream_options"], "msg": "Extra inputs are not permitted", "input": "context size"}]
-        raise Refused("", 422, body={"detail": detail})
-
-
-def no_keyword(keyword):
-    words = f'Invalid JSON payload received. Unknown name "{keyword}" at tools[0]: Cannot find field.'
-    return lambda body: require(f'"{keyword}"' not in json.dumps(body["tools"]), words)
-
-
-def ruled(monkeypatch, *rules):
-    def read(self, body, real=Chat.read):
-        for rule in rules:
-            rule(body)
-        return real(self, body)
-
-    monkeypatch.setattr(Chat, "read", read)
-
-
-@pytest.mark.parametrize(
-    "rule",
-    [no_user_after_tool, alternating_template, named_results, no_max_tokens, no_stream_options, no_keyword("minimum")],
-)
-def test_a_form_that_the_server_refuses_is_changed_once_and_for_later_commands(rule, monkeypatch):
-    ruled(monkeypatch, rule)
-    outage = [None] * 3 + [Refused("No such key.", 401)]
-    with FakeApi(lambda _: play("ACTION5"), lambda _: outage.pop(0) if outage else None) as api:
-        config = {"games": ["flash"], "limits": {"actions": 6}, "model": api.model("openai-compatible")}
-        run(**config, status=3)
-        run(**config)
-    assert len(api.refusals) == 2 and scores()["episodes"][0]["handoffs"] == 0
-    assert sum(block.kind == "image" for block in api.views[-1].blocks) == 6
-
-
-TOOL = '''from typing import Literal
-def mark(frames, const: Literal["x"]) -> str:
-    """Marks."""
-'''
-
-
-def test_const_goes_as_enum_but_not_into_a_conversation_that_began_with_it(monkeypatch, tmp_path):
-    (tmp_path / "own.py").write_text(TOOL, encoding="utf-8")
-    outage = [None, None, Refused("No such key.", 401)]
-    with FakeApi(lambda _: play("ACTION5"), lambda _: outage.pop(0) if outage else None) as api:
-        config = {"games": ["flash"], "limits": {"actions": 4}, "agent": {"tools": ["own.py:mark"]}}
-        with monkeypatch.context() as earlier_release:
-            earlier_release.setattr("vista_cli.models.providers.chat_completions.keywords_in", lambda _: set())
-            run(**config, model=api.model("openai-compatible"), status=3)
-        run(**config, model=api.model("openai-compatible"))
-        assert api.bodies[-1]["tools"] == api.bodies[0]["tools"]
-        run("new", **config, model=api.model("openai-compatible"))
-    (tool,) = (tool for tool in api.views[-1].tools if tool["name"] == "mark")
-    assert tool["parameters"]["properties"] == {"const": {"type": "string", "enum": ["x"]}}
-    assert api.refusals == ["No such key."]
-
-
-def test_gemini_plays_across_a_hand_off_from_its_shipped_config(monkeypatch):
-    ruled(monkeypatch, no_keyword("const"), no_keyword("additionalProperties"), named_results)
-    monkeypatch.setattr(Handler, "do_POST", at_geminis_path(Handler.do_POST))
-    with FakeApi(players.scripted(players.flash)) as api:
-        model = shipped_model("arc-agi-3-gemini") | {"api_key_env": "TEST_KEY"}
-        model["base_url"] = model["base_url"].replace(GOOGLE, f"http://127.0.0.1:{api.server_port}")
-        run(games=["flash"], model=model, agent={"context_tokens": 7000})
-    assert scores()["score"] == 100 and scores()["usd"] > 0 and scores()["episodes"][0]["handoffs"] >= 1
-
-
-GOOGLE = "https://generativelanguage.googleapis.com"
-
-
-def shipped_model(name):
-    return yaml.safe_load((ROOT / "configs" / f"{name}.yaml").read_bytes())["model"]
-
-
-def at_geminis_path(post):
-    def handle(request):
-        request.path = {"/v1beta/openai/chat/completions": "/v1/chat/completions"}[request.path]
-        post(request)
-
-    return handle

@@ -1,4 +1,4 @@
-"""Loopback stand-ins for the clouds. Each checks its own path, authentication and limits, and then plays as `FakeApi`."""
+"""Loopback stand-ins for the clouds. Each checks its path, authentication and limits, and plays as `FakeApi`."""
 
 import base64
 import hashlib

@@ -8,9 +8,10 @@ from vista_cli.config.model_names import claude_version
 from vista_cli.config.model_section import Price
 from vista_cli.data import Json
 from vista_cli.models.base import ModelTurn, Request, UserTurn
-from vista_cli.models.providers import faults, refusals
+from vista_cli.models.providers import chat_concessions, faults
 from vista_cli.models.providers.access import NO_KEY, without_account
 from vista_cli.models.providers.base import Provider
+from vista_cli.models.providers.chat_concessions import BRIDGE, ENUM, NAMED_RESULTS, NEW_LIMIT
 from vista_cli.models.providers.chat_message import StreamedMessage, said, thought
 from vista_cli.models.providers.encoding import as_object, data_url, tokens
 from vista_cli.models.providers.received import Received
@@ -25,18 +26,6 @@ STOPS: dict[str, Literal["done", "cut", "refused"]] = {
 }
 ANNOUNCES_A_CALL = ("tool_calls", "function_call")
 BROKE_OFF = re.compile(r"error|abort|cancel|timeout|insufficient")
-
-# Concessions.
-ENUM = "enum for const"
-NEW_LIMIT = "max_completion_tokens"
-BRIDGE = "assistant between tool and user"
-NAMED_RESULTS = "named tool results"
-PLAIN_CONTENT = "content as text"
-ASKED_FOR = {
-    NEW_LIMIT: r"max_completion_tokens",
-    BRIDGE: r"\broles?\b.*(after|alternate|order)|(after|alternate|follow).*\brole|message.order|'user'.*'tool'",
-    NAMED_RESULTS: r"function_response|name cannot be empty|contains an invalid argument",
-}
 
 
 class ChatCompletions(Provider):
@@ -64,19 +53,8 @@ class ChatCompletions(Provider):
         return concessions
 
     def remedies(self, cause: str, request: Request) -> list[str]:
-        remedies = super().remedies(cause, request)
-        remedies += refusals.unwanted(cause, keywords_in(request.tools) & HINTS)
-        for concession, pattern in ASKED_FOR.items():
-            applies = concession == NEW_LIMIT or request.replies
-            if applies and re.search(pattern, cause, re.IGNORECASE):
-                remedies.append(concession)
-        if set(remedies) - self.concessions:
-            return remedies
-        # The last resort, since the parts may hold reasoning: only for the first such message that the server is sent.
-        in_parts = [reply for reply in request.replies if reply.raw and isinstance(reply.raw[0]["content"], list)]
-        if in_parts and in_parts[0] is request.replies[-1]:
-            return [PLAIN_CONTENT]
-        return []
+        asked = {*super().remedies(cause, request), *chat_concessions.remedies(cause, request)}
+        return list(asked - self.concessions or chat_concessions.last_resort(request))
 
     def settings(self, request: Request) -> Json:
         config = self.config
@@ -133,14 +111,12 @@ class ChatCompletions(Provider):
         return messages
 
     def model_items(self, turn: ModelTurn) -> list[Json]:
-        if turn.raw and PLAIN_CONTENT in self.concessions:
-            return [turn.raw[0] | {"content": turn.reply.text}]
+        message: Json = {"role": "assistant", "content": turn.text}
         if turn.raw:
-            return turn.raw
-        message = {"role": "assistant", "content": turn.text}
-        if turn.calls and turn.reply.raw:  # they keep their unknown fields: Gemini refuses one without its signature
+            message = turn.raw[0]
+        elif turn.calls and turn.reply.raw:  # they keep their unknown fields: Gemini refuses one without its signature
             message["tool_calls"] = turn.reply.raw[0]["tool_calls"]
-        return [message]
+        return [chat_concessions.as_taken(message, turn.text, self.concessions)]
 
     async def read(self, events: AsyncIterator[Json], received: Received) -> Reply:
         streamed = StreamedMessage([tool["name"] for tool in received.request.tools])

@@ -93,6 +93,8 @@ class Received:
 
     def vetted(self, reply: Reply) -> Reply:
         """A reply with no call counts against the model, so it must be the model's own."""
+        if reply.stop == "cut" and not (self.generating or reply.usage.output):  # its context is full, most likely
+            raise self._no_reply("the server cut the reply before it began", reply)
         if reply.calls or reply.stop != "done":
             return reply
         by_the_model = bool(reply.usage.output or reply.thinking)

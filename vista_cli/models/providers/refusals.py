@@ -15,7 +15,6 @@ ADVICE = {
     r"effort|thinking\.type": "Set model.effort to a level that this model has, or leave it out.",
     r"max_(output_|completion_)?tokens": "See model.max_output_tokens.",
     r"service_tier": "See model.tier.",
-    r"reasoning_content|reasoning_details": "With agent.reasoning: off, earlier reasoning is not sent back.",
 }
 
 
