@@ -102,7 +102,8 @@ def measure(client, url, episodes, images, kilobytes):
     threading.Thread(target=watch, daemon=True).start()
     with contextlib.redirect_stderr(io.StringIO()):
         times = client(url, episodes)
-    return statistics.fmean(after - before for each in times for before, after in pairwise(each)), peak
+    seconds = statistics.fmean(after - before for each in times for before, after in pairwise(each))
+    return seconds, peak, time.process_time()
 
 
 if __name__ == "__main__":
@@ -114,8 +115,8 @@ if __name__ == "__main__":
             for name, client in (("vista", ours), ("plain SDK", plain)):
                 with ProcessPoolExecutor(1) as pool:
                     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-                    seconds, peak = pool.submit(measure, client, url, episodes, images, kilobytes).result()
+                    seconds, peak, cpu = pool.submit(measure, client, url, episodes, images, kilobytes).result()
                 figure = f"{latency / seconds:4.0%} of ideal" if latency else f"{seconds * 1e3:5.1f} ms a call"
-                line += f"  {name} {figure}, {peak / 1e9:.2f} GB;"
+                line += f"  {name} {figure}, {peak / 1e9:.2f} GB, {cpu:.1f} s of CPU;"
             server.terminate()
             print(line, flush=True)

@@ -3,13 +3,15 @@
 import json
 
 import pytest
+import yaml
 
-from tests.support.commands import events, run, scores, write_config
+from tests.support.commands import ROOT, events, run, scores, write_config
 from tests.support.fake_api import PROVIDERS, FakeApi
 from tests.support.players import play
 from tests.support.protocols import Refused
 from vista_cli.config.load import load_config
 from vista_cli.config.model_section import ModelConfig
+from vista_cli.config.providers import PROVIDERS as REGISTERED
 from vista_cli.models.base import Request, Seat
 from vista_cli.models.prices import pricing_for
 from vista_cli.models.providers.openai_responses import OpenAIResponses
@@ -99,6 +101,14 @@ def test_a_convenience_that_a_gateway_refuses_is_left_out(field):
     with FakeApi(mover, fault) as api:
         run(**SHORT, model=api.model("openai"))
     assert len(api.refusals) == 1
+
+
+def test_each_config_in_the_docs_loads_and_has_a_price():
+    page = (ROOT / "docs" / "models.md").read_text(encoding="utf-8")
+    models = [
+        load_config(config)[None].model for config in yaml.safe_load_all(page.split("```")[1].removeprefix("yaml"))
+    ]
+    assert {model.provider for model in models} == set(REGISTERED) and all(map(pricing_for, models))
 
 
 def test_a_null_in_extra_body_removes_the_field():

@@ -84,6 +84,8 @@ def history_is_to_blame(trouble: Trouble) -> bool:
 def kind_of(trouble: Trouble) -> FailureKind:
     """How the failure is logged. `too_large` and `stuck` end the context."""
     fault = trouble.fault
+    if quota_may_return(trouble):
+        return "transient"
     if trouble.opening:
         return fault.kind
     if sum(each.measure is not None for each in trouble.faults) >= TRIES_TO_BELIEVE_SIZE:
