@@ -120,6 +120,50 @@ def test_a_bridge_a_level_and_a_background_that_come_slowly_take_no_game_time(la
     assert (slow.read("game.coins"), slow.pixel(5, 100)) == (5, (1, 2, 3))
 
 
+IMPORTS = {
+    "a new file": "import(`./first.js?${state.frames}`)",
+    "a missing file": "import('./slow-and-missing.js')",
+    "a blob": "import(URL.createObjectURL(new Blob([''], { type: 'text/javascript' })))",
+    "made at run time": "eval('imp' + `ort('./slow.js?${state.frames}')`)",
+    "in a child frame": "frames[0].eval(`import('/slow.js?${state.frames}')`)",
+}
+
+
+@pytest.mark.parametrize("kind", IMPORTS)
+def test_every_import_during_play_ends_before_the_next_frame(lab, slow_down, kind):
+    script = f"""
+        document.body.append(document.createElement("iframe"));
+        const ended = [], end = () => ended.push(state.frames);
+        onFrame = () => state.frames % 20 === 5 && {IMPORTS[kind]}.then(end, end);"""
+    assets = gamestore_assets(game1=script)
+    add_files(STORE)
+    slow_down()
+    assert lab.seat("ai-gamestore", assets).read("ended") == [5, 25, 45]
+
+
+def test_importing_a_loaded_module_again_ends_on_the_same_frame_each_time(lab, slow_down):
+    script = """const waits = [];
+        onFrame = () => {
+            const began = state.frames;
+            if (began % 6 === 1) import("./first.js").then(() => waits.push(state.frames - began));
+        }"""
+    assets = gamestore_assets(game1=script)
+    add_files(STORE)
+    quick = lab.seat("ai-gamestore", assets).read("waits")
+    slow_down()
+    assert lab.seat("ai-gamestore", assets).read("waits") == quick
+    assert len(quick) == 10
+
+
+def test_frames_on_which_nothing_is_imported_do_not_ask_the_runner_about_files(lab):
+    assets = gamestore_assets(game1="import('./first.js')")
+    add_files(STORE)
+    seat = lab.seat("ai-gamestore", assets)
+    seat.read("{ const ask = __vistaFiles; window.asked = 0; __vistaFiles = () => (asked++, ask()); 0 }")
+    seat.play(decision())
+    assert seat.read("asked") == 2  # before the decision and after it
+
+
 def test_the_browsers_own_slow_work_is_not_given_up_on(lab, monkeypatch):
     """A fetch is held by its promise alone, as a compile or a decode is: the runner does not wait for it."""
     monkeypatch.setattr(tab, "LOAD_SECONDS", PATIENCE)

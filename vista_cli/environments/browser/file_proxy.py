@@ -11,6 +11,8 @@ from typing import Any
 
 ORIGIN = "http://localhost"  # with no port, so that a page sees the same address in every run
 POLL_SECONDS = 0.5
+# This blocks nothing and is sent nowhere. It makes the browser tell the page scripts of each `import()` as it begins.
+REPORT_SCRIPTS = "script-src 'unsafe-inline' 'unsafe-eval'"
 
 
 class FileHandler(SimpleHTTPRequestHandler):
@@ -43,6 +45,10 @@ class FileHandler(SimpleHTTPRequestHandler):
         self.server.answered.discard(self._address)
         self.path = self.path.removeprefix(ORIGIN)
         return True
+
+    def end_headers(self) -> None:
+        self.send_header("Content-Security-Policy-Report-Only", REPORT_SCRIPTS)
+        super().end_headers()
 
     def send_error(self, code: int, message: str | None = None, explain: str | None = None) -> None:
         # With too many files open, say. A 404 would let the game go on without the file.

@@ -4,7 +4,6 @@ import asyncio
 import base64
 import hashlib
 import json
-import re
 import struct
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
@@ -25,8 +24,8 @@ CALL_SECONDS = 60.0  # for any one request to the page
 LOAD_SECONDS = 15  # with no file on its way, for a load that may never report back; the game then goes on
 EPOCH_MS = 1_767_225_600_000  # the start of 2026
 DAY_MS = 86_400_000
+PAGE = Path(__file__).with_name("page")
 SCRIPTS = ("clock", "random", "loading", "animations", "canvas", "webgl")
-LATE_IMPORT = re.compile(rb"import\s*\(")
 
 
 class Crashed(GameError):
@@ -40,7 +39,7 @@ class GameFiles:
     root: Path
     address: str  # under the root
     size: tuple[int, int]
-    script: Path  # the benchmark's page script, which sets `clock.api`
+    scripts: tuple[Path, ...]  # the benchmark's page scripts, one of which sets `clock.api`
     libraries: Mapping[str, Path] = field(default_factory=dict)  # outside addresses that are answered from files
 
 
@@ -56,16 +55,11 @@ class Health:
 
 
 @cache
-def source(script: Path) -> str:
-    """Each file in a strict function of its own, so that none of its names reaches the game."""
-    paths = [*(Path(__file__).with_name("page") / f"{name}.js" for name in SCRIPTS), script]
-    return "\n".join(f"(() => {{ 'use strict';\n{path.read_text(encoding='utf-8')}\n}})();" for path in paths)
-
-
-def imports_late(root: Path) -> bool:
-    """Whether a game may call `import()`, which no page script can see."""
-    code = (path for path in root.rglob("*") if path.suffix in (".html", ".js", ".mjs") and path.is_file())
-    return any(LATE_IMPORT.search(path.read_bytes()) for path in code)
+def source(scripts: tuple[Path, ...]) -> str:
+    """Each file in a block of its own, but for the helpers that all of them use."""
+    paths = [*(PAGE / f"{name}.js" for name in SCRIPTS), *scripts]
+    blocks = [f"{{\n{path.read_text(encoding='utf-8')}\n}}" for path in paths]
+    return "\n".join([(PAGE / "helpers.js").read_text(encoding="utf-8"), *blocks])
 
 
 class Tab:
@@ -116,7 +110,6 @@ class Tab:
 
     async def open(self) -> None:
         width, height = self._files.size
-        self._imports_late = await asyncio.to_thread(imports_late, self._files.root)
         async with self.guard():
             self._context = context = await self._browser.new_context(
                 viewport={"width": width, "height": height},
@@ -147,18 +140,12 @@ class Tab:
         """Go to an address, or reload. The date carries on, and each load has a seed of its own."""
         self._epoch += round(self.health.now)
         seed = seed_words(f"{self._seed}/{self._loads}")
-        settings = {
-            "seed": seed,
-            "epoch": self._epoch,
-            "paced": self._paced,
-            "patience": 1000 * LOAD_SECONDS,
-            "importsLate": self._imports_late,
-        }
+        settings = {"seed": seed, "epoch": self._epoch, "paced": self._paced, "patience": 1000 * LOAD_SECONDS}
         self._loads += 1
         self.health = Health()
         self._traffic.forget()
         scope = f"const settings = {json.dumps(settings)}; let clock;"
-        script = f"if (!window.__vista) {{ {scope}\n{source(self._files.script)} }}"
+        script = f"if (!window.__vista) (() => {{ 'use strict'; {scope}\n{source(self._files.scripts)} }})();"
         async with self.guard():
             await self._scripts.aclose()
             await self._scripts.enter_async_context(await self.page.add_init_script(script))

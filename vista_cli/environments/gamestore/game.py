@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from vista_cli.data import Json
 from vista_cli.environments.base import AnyCase, Arguments, GameError, Observation, Options, Role, Task
 from vista_cli.environments.browser.game import BrowserGame
-from vista_cli.environments.browser.tab import GameFiles
+from vista_cli.environments.browser.tab import PAGE, GameFiles
 from vista_cli.environments.frame import Frame
 from vista_cli.environments.gamestore.briefing import PLAY, briefing
 from vista_cli.environments.gamestore.public import GAMES, LIBRARIES
@@ -58,7 +58,7 @@ class StoreGame(BrowserGame):
             root=options.assets / "games" / task.id,
             address="index.html",
             size=WINDOW,
-            script=Path(__file__).with_name("page.js"),
+            scripts=(PAGE / "canvas_queue.js", Path(__file__).with_name("page.js")),
             libraries={address: path for address, path in libraries.items() if path.is_file()},
         )
         super().__init__(files, task, options, shared)

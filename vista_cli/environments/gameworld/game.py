@@ -39,7 +39,7 @@ class WorldGame(BrowserGame):
             root=options.assets / "benchmark" / task.game,
             address=address(game.url, self._task.game_url_suffix),
             size=(game.width, game.height),
-            script=Path(__file__).with_name("page.js"),
+            scripts=(Path(__file__).with_name("page.js"),),
         )
         super().__init__(files, task, options, shared)
 

@@ -3,23 +3,14 @@
 
 const { prototype } = CanvasRenderingContext2D;
 const { fillRect, clearRect, clip } = prototype;
-const clipped = new WeakSet(); // a clip's soft edge would show the difference
 
 prototype.clip = function (...values) {
   clipped.add(this);
   return clip.apply(this, values);
 };
 
-const covers = (context, x, y, width, height) =>
-  x <= 0 && y <= 0 && x + width >= context.canvas.width && y + height >= context.canvas.height;
-
 const opaque = (context) =>
-  context.fillStyle[0] === "#" &&
-  context.globalAlpha === 1 &&
-  context.globalCompositeOperation === "source-over" &&
-  context.filter === "none" &&
-  context.getTransform().isIdentity &&
-  !clipped.has(context);
+  isOpaque(context.fillStyle, context.globalAlpha) && blendsPlainly(context) && context.getTransform().isIdentity;
 
 if (!settings.paced) {
   prototype.fillRect = function (x, y, width, height) {

@@ -20,7 +20,7 @@ class Clock {
   timers = new Map();
   requests = new Map();
   loads = new Set(); // work that takes real time, oldest first; no frame runs until it is done
-  hooks = { animate: [], draw: [], drawn: [], flush: [] };
+  hooks = { animate: [], draw: [], drawn: [], flush: [], importing: [] };
   leaving = null; // where the page asked to go
   error = null;
   threw = false; // in this frame
@@ -99,10 +99,11 @@ class Clock {
     }
   }
 
-  /** With `thorough`, also wait for what no script can see loading, such as a style's images or an `import()`. */
-  async settle(thorough = settings.importsLate) {
+  /** With `thorough`, also wait for what no script can see loading, such as a style's images. */
+  async settle(thorough = false) {
     await this.pause();
     while (!this.leaving) {
+      if (this.hooks.importing.filter((hook) => hook()).length) thorough = true;
       const arrived = thorough && (await this.filesArrived());
       if (!arrived && !this.loads.size) return;
       await this.finishLoads();

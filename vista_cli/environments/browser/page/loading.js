@@ -6,15 +6,10 @@ const alive = () => Boolean(ownDocument.defaultView); // the browser finishes it
 
 /** Call `then(object, result, values)` after each call of a method or write to a property, and return its answer. */
 function after(owner, name, then) {
-  const property = owner && Object.getOwnPropertyDescriptor(owner, name);
-  if (!property) return;
-  const kind = property.set ? "set" : "value";
-  const original = property[kind];
-  property[kind] = function (...values) {
+  patch(owner, name, (original) => function (...values) {
     const result = original.apply(this, values);
     return then(this, result, values) ?? result;
-  };
-  Object.defineProperty(owner, name, property);
+  });
 }
 
 // Promises settle in the order that they were made, whichever file arrives first.
@@ -84,6 +79,18 @@ window.Audio = new Proxy(Audio, {
     media(element);
     return element;
   },
+});
+
+// No script can wrap `import()`, but the server's policy has the browser report each request for a script.
+let reported = false;
+const reports = new ReportingObserver(() => (reported = true), { types: ["csp-violation"] });
+reports.observe();
+// A report is there at once, but a second one from the same line for the same address comes only as an event.
+addEventListener("securitypolicyviolation", () => (reported = true), true);
+clock.hooks.importing.push(() => {
+  const began = reports.takeRecords().length > 0 || reported;
+  reported = false;
+  return began;
 });
 
 const LOADED =

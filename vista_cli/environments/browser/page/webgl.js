@@ -46,7 +46,7 @@ function follow(state, name, [first, second, ...rest]) {
   else if (name === "stencilMaskSeparate") state.masked.stencil = true;
 }
 
-const wipes = (state, bits) =>
+const wipesAll = (state, bits) =>
   (bits & state.needs) === state.needs &&
   !state.on[GL.SCISSOR_TEST] &&
   !state.on[GL.RASTERIZER_DISCARD] &&
@@ -66,8 +66,8 @@ function intercept(prototype) {
       if (state && sideEffects) state.exact = true;
       if (state && queueing && queued && !state.exact && !values.some(awkward)) {
         const target = draws || name === "clear" ? state.target : null;
-        const wiping = name === "clear" && wipes(state, values[0]);
-        return void queue.push({ method, self: this, values: values.map(copy), target, draws, wipes: wiping });
+        const wipes = name === "clear" && wipesAll(state, values[0]);
+        return void queue.push({ method, self: this, values: values.map(copy), target, draws, wipes });
       }
       flush();
       const result = method.apply(this, values);
@@ -85,23 +85,7 @@ function adopt(object, state) {
   states.set(object, state);
 }
 
-function flushBefore(owner, name) {
-  const property = Object.getOwnPropertyDescriptor(owner, name);
-  const kind = property.set ? "set" : "value";
-  const original = property[kind];
-  property[kind] = function (...values) {
-    if (canvases.has(this) || canvases.has(values[0])) flush();
-    return original.apply(this, values);
-  };
-  Object.defineProperty(owner, name, property);
-}
-
 function begin() {
-  for (const name of ["width", "height", "toDataURL", "toBlob"]) flushBefore(HTMLCanvasElement.prototype, name);
-  for (const { prototype } of [CanvasRenderingContext2D, OffscreenCanvasRenderingContext2D]) {
-    for (const name of ["drawImage", "createPattern"]) flushBefore(prototype, name);
-  }
-  flushBefore(window, "createImageBitmap");
   clock.hooks.draw.push(() => {
     if (queue.length > MAX_CALLS) flush();
     queueing = true;
@@ -118,6 +102,7 @@ HTMLCanvasElement.prototype.getContext = function (kind, ...options) {
   if (context && /webgl/.test(kind) && !canvases.has(this) && !settings.paced) {
     if (!intercepted.size) begin();
     canvases.add(this);
+    flushBeforeUse(this, flush);
     const state = { on: {}, masked: {}, needs: GL.COLOR_BUFFER_BIT, exact: false };
     adopt(context, Object.assign(state, { target: state }));
   }
