@@ -22,7 +22,7 @@ SCENES = {
     "changes a gradient": """if (state.frames < 3) wipe();
         else if (state.frames === 3) c.fillStyle = window.shade = c.createLinearGradient(0, 0, 120, 0);
         else { c.fillRect(state.frames, 0, 1, 80); shade.addColorStop(state.frames / 60, "red") }""",
-    "is resized": "wipe(); c.lineWidth += 1; if (state.frames % 5 === 3) c.canvas.width = 120; c.strokeRect(9, 9, 9, 9)",
+    "is resized": "wipe(); c.lineWidth++; if (state.frames % 5 === 3) c.canvas.width = 120; c.strokeRect(9, 9, 9, 9)",
     "reads back": "wipe(); dot(); state.score += lit(c)",
     "is copied": "wipe(); dot(); other.drawImage(c.canvas, 0, 0); state.score += lit(other)",
     "catches an error": "wipe(); dot(); try { c.arc(0, 0, -1, 0, 1) } catch { state.score++ }",
@@ -59,10 +59,11 @@ RANDOM_CALLS = """
     const places = (count) => Array.from({ length: count }, () => Math.random() * 100);
     const colour = () => pick("red", "#123456", "#010203", "rgba(0,200,90,0.4)", "nonsense", `hsl(${places(1)} 90 50)`);
     const call = (name, ...values) => (c) => c[name](...values);
+    const stack = (name) => Object.assign(call(name), { stacks: true });
     const set = (name, value) => (c) => (c[name] = value);
-    const wipe = (c) => { c.save(); c.resetTransform(); c.fillStyle = "#204060"; c.fillRect(0, 0, 120, 80); c.restore() };
+    const wipe = (c) => { c.save(); c.resetTransform(); c.fillStyle = "navy"; c.fillRect(0, 0, 120, 80); c.restore() };
     const usual = () => pick(
-        call("save"), call("restore"), call("beginPath"), call("closePath"), call("fill"), call("stroke"),
+        stack("save"), stack("restore"), call("beginPath"), call("closePath"), call("fill"), call("stroke"),
         call("resetTransform"), call("setTransform", pick(1, 0.5), 0, 0, 1, 0, 0), call("rotate", Math.random() - 0.5),
         call("translate", Math.random() * 9, 0), call("scale", pick(1, 1, 0.9, 1.3, 0), 1),
         call("moveTo", ...places(2)), call("lineTo", ...places(2)), call("bezierCurveTo", ...places(6)),
@@ -70,11 +71,13 @@ RANDOM_CALLS = """
         call("fillRect", ...places(4)), call("fillRect", 0, 0, 120, 80), call("clearRect", ...places(4)),
         call("fillText", "Wig", ...places(2)), set("font", pick("12px serif", "bold 20px monospace")),
         set("fillStyle", pick("blue", "#ff000080", "#808000")), set("strokeStyle", pick("white", "#00ff0080")),
-        set("lineWidth", pick(1, 2.5, 6)), set("globalAlpha", pick(1, 1, 1, 0.5)), set("lineCap", pick("round", "butt")),
+        set("lineWidth", pick(1, 2.5, 6)), set("globalAlpha", pick(1, 1, 1, 0.5)),
+        set("lineCap", pick("round", "butt")),
         set("textAlign", pick("left", "center")), set("shadowBlur", pick(0, 0, 3)), set("shadowColor", "yellow"),
     );
     const odd = () => pick(
-        set("fillStyle", colour()), set("lineWidth", pick(0, NaN, "3")), set("font", "nonsense"), call("fill", "evenodd"),
+        set("fillStyle", colour()), set("lineWidth", pick(0, NaN, "3")), set("font", "nonsense"),
+        call("fill", "evenodd"),
         call("setTransform", NaN, 0, 0, 1, 0, 0), call("setLineDash", pick([], [3, 2])), call("reset"),
     );
     const styles = (c) => [c.fillStyle, c.strokeStyle, c.lineWidth, c.font, c.globalAlpha, c.shadowColor].join();
@@ -82,7 +85,9 @@ RANDOM_CALLS = """
     let compared = 0;
     draw = () => {
         const steps = Array.from({ length: 12 }, () => (Math.random() < 0.003 ? odd() : usual()));
-        const frame = [...pick([wipe], [wipe], []), ...pick([call("save"), ...steps, call("restore")], steps)];
+        // A frame that leaves a transform behind ends the queue, so most of them leave none.
+        const nested = [call("save"), ...steps.filter((step) => !step.stacks), call("restore")];
+        const frame = [...pick([wipe], [wipe], []), ...pick(nested, nested, [...steps, call("resetTransform")], steps)];
         for (const step of frame) {
             step(context);
             step(twin);
