@@ -34,7 +34,9 @@ def folder_version(folder: Path) -> str:
     """
     total = hashlib.sha256()
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    for name in (name for name in names if "/." not in f"/{name}"):
+    for name in names:
+        if "/." in f"/{name}":  # hidden, or in a hidden folder
+            continue
         path = folder / name
         size = path.stat().st_size
         if path.suffix not in CODE:

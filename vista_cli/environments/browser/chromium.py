@@ -42,8 +42,9 @@ def find(configured: str | None, playwrights: str) -> str:
         if path := shutil.which(Path(configured).expanduser()):
             return path
         raise UserError(f"browser: {configured} is not a program. {INSTALL}")
-    if path := next(filter(None, map(shutil.which, (playwrights, *NAMES))), None):
-        return path
+    for name in (playwrights, *NAMES):
+        if path := shutil.which(name):
+            return path
     raise UserError(f"These games need Chromium, and none was found. {INSTALL}")
 
 

@@ -48,7 +48,8 @@ def download(url: str, sha256: str, target: Path) -> None:
     try:
         content = httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().content
     except httpx2.HTTPError as error:
-        raise UserError(f"Could not download {url}: {str(error).partition(chr(10))[0]}. {ADVICE}") from None
+        reason = str(error).partition("\n")[0]
+        raise UserError(f"Could not download {url}: {reason}. {ADVICE}") from None
     if hashlib.sha256(content).hexdigest() != sha256:
         raise UserError(f"{url} does not match its pinned checksum, so nothing was kept. {ADVICE}")
     target.parent.mkdir(exist_ok=True)

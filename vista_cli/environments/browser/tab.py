@@ -149,10 +149,10 @@ class Tab:
         async with self.guard():
             await self._scripts.aclose()
             await self._scripts.enter_async_context(await self.page.add_init_script(script))
-            if url in (None, self.page.url):
+            if url is None or url == self.page.url:
                 response = await self.page.reload(wait_until="commit")
             else:
-                response = await self.page.goto(url or "", wait_until="commit")
+                response = await self.page.goto(url, wait_until="commit")
         if response and not response.ok:
             raise GameError(f"the page did not load: {response.url.removeprefix(ORIGIN)} gave {response.status}")
 

@@ -21,7 +21,8 @@ let film = null;
 
 function send(name, pressed) {
   if (down.has(name) === pressed) return;
-  down[pressed ? "add" : "delete"](name);
+  if (pressed) down.add(name);
+  else down.delete(name);
   const [key, code, keyCode] = KEYS[name];
   const details = { key, code, keyCode, which: keyCode, shiftKey: down.has("SHIFT"), bubbles: true, cancelable: true };
   (document.activeElement ?? document).dispatchEvent(new KeyboardEvent(pressed ? "keydown" : "keyup", details));

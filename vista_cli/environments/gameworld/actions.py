@@ -90,25 +90,35 @@ def action_type(names: tuple[str, ...], keys: tuple[str, ...]) -> type[Action]:
     return Narrowed
 
 
+def signature(name: str) -> str:
+    needed, optional = PRIMITIVES[name]
+    words = [*needed.split(), *(f"{word}?" for word in optional.split())]
+    return f"{name}({', '.join(words)})"
+
+
 def description(controls: Controls) -> str:
     names = offered(controls)
-    listed = {name: [*PRIMITIVES[name][0].split(), *(f"{x}?" for x in PRIMITIVES[name][1].split())] for name in names}
     special = "".join(f", {key} {seconds:g}" for key, seconds in controls.key_durations.items())
-    return " ".join(
-        [
-            f"Take one step: {', '.join(f'{name}({", ".join(words)})' for name, words in listed.items())}.",
-            f"The game runs only for `duration`: 0 to 2 seconds, by default {controls.hold_duration:g}{special}.",
-            *(["`keys` is two allowed keys held together, never opposites."] if "press_keys" in names else []),
-            *(["`text` is up to 5 allowed keys, typed over 2 seconds by default."] if "type" in names else []),
-            "An invalid call, or a reply with no call, costs a step.",
-        ]
-    )
+    sentences = [
+        f"Take one step: {', '.join(map(signature, names))}.",
+        f"The game runs only for `duration`: 0 to 2 seconds, by default {controls.hold_duration:g}{special}.",
+    ]
+    if "press_keys" in names:
+        sentences.append("`keys` is two allowed keys held together, never opposites.")
+    if "type" in names:
+        sentences.append("`text` is up to 5 allowed keys, typed over 2 seconds by default.")
+    sentences.append("An invalid call, or a reply with no call, costs a step.")
+    return " ".join(sentences)
 
 
 def keys_of(action: Action) -> list[str]:
     if action.action == "type":
         return [*map(key_name, action.text or ""), *(["Enter"] if action.press_enter else [])]
-    return {"press_key": [action.key or ""], "press_keys": action.keys or []}.get(action.action, [])
+    if action.action == "press_key":
+        return [action.key or ""]
+    if action.action == "press_keys":
+        return action.keys or []
+    return []
 
 
 def check(action: Action, controls: Controls, game: GameSpec) -> None:

@@ -23,7 +23,8 @@ def is_ready(state: Json) -> bool:
 
 
 def state_in(answer: Json) -> Json:
-    return value if isinstance(value := answer.get("value"), dict) else {}
+    value = answer.get("value")
+    return value if isinstance(value, dict) else {}
 
 
 class Bridge:
@@ -88,14 +89,16 @@ class Bridge:
             await self._tab.call("run", SETTLE_FRAMES)
             return state_in(self._answer)
         seen = self._answer.get("error") or f"its status stays {state_in(self._answer).get('status')!r}"
-        thrown = f"; the page threw {error}" if (error := self._tab.health.error) else ""
-        raise GameError(f"the game never became ready: {seen}{thrown}")
+        if self._tab.health.error:
+            seen += f"; the page threw {self._tab.health.error}"
+        raise GameError(f"the game never became ready: {seen}")
 
     async def _poll(self, polls: int, done: Callable[[Json], bool] = is_ready) -> bool:
         tab, reloads = self._tab, 0
         for number in range(polls + 1):
             if tab.health.leaving:
-                if (reloads := reloads + 1) > MAX_RELOADS:
+                reloads += 1
+                if reloads > MAX_RELOADS:
                     raise GameError("the game never became ready: the page keeps reloading")
                 await tab.load(tab.health.leaving)
             paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"

@@ -68,8 +68,10 @@ def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
         )
     games = set[str]().union(*games_of.values())
     left_out = sum(names[0] in versions for names in games_of.values()) - len(tasks)
-    upstream = all(genre_of(game) in GENRES for game in games)
-    return Catalog(tasks, max(len(games), sum(map(len, GENRES.values())) if upstream else 0), left_out)
+    total = len(games)
+    if all(genre_of(game) in GENRES for game in games):  # upstream's games, of which the folder may hold only some
+        total = max(total, sum(map(len, GENRES.values())))
+    return Catalog(tasks, total, left_out)
 
 
 def game_version(path: Path, folder: Path) -> str:

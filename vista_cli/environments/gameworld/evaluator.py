@@ -55,7 +55,10 @@ class Evaluator:
         """After each step of the first role. `last` says that the budget is spent."""
         self.notice(state)
         reached = self._measure(state)
-        verdict = (self._objective if self._config.objective else self._april)(state, reached, last)
+        if self._config.objective:
+            verdict = self._objective(state, reached, last)
+        else:
+            verdict = self._april(state, reached, last)
         if verdict == "reset":
             for target in self._targets:
                 target.begin_try()

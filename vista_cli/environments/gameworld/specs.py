@@ -150,5 +150,8 @@ def address(page: str, suffix: str) -> str:
     """The page with the task's suffix, which is how a task picks its level."""
     if suffix.startswith("#"):
         return page + suffix
-    suffix = suffix[1:] if suffix.startswith(("?", "&")) else suffix
-    return page + (("&" if "?" in page else "?") if "=" in suffix else "") + suffix
+    if suffix.startswith(("?", "&")):
+        suffix = suffix[1:]
+    if "=" not in suffix:
+        return page + suffix
+    return page + ("&" if "?" in page else "?") + suffix

@@ -38,6 +38,11 @@ class Clock {
     return this.now;
   }
 
+  /** Run every hook of a kind, and say whether any answered true. */
+  ask(kind, value) {
+    return this.hooks[kind].map((hook) => hook(value)).some(Boolean);
+  }
+
   /** Let the browser run the tasks that it has queued. */
   pause() {
     return new Promise((resolve) => {
@@ -103,7 +108,7 @@ class Clock {
   async settle(thorough = false) {
     await this.pause();
     while (!this.leaving) {
-      if (this.hooks.importing.filter((hook) => hook()).length) thorough = true;
+      if (this.ask("importing")) thorough = true;
       const arrived = thorough && (await this.filesArrived());
       if (!arrived && !this.loads.size) return;
       await this.finishLoads();
@@ -111,12 +116,14 @@ class Clock {
     }
   }
 
+  /** Run one of the game's callbacks, and say whether it threw. */
   call({ owner, callback, values }) {
     if (!owner.defaultView) return; // its frame is gone
     try {
       callback.apply(owner.defaultView, values);
     } catch (error) {
-      [this.error, this.threw] = [String(error), true];
+      this.error = String(error);
+      this.threw = true;
       owner.defaultView?.reportError(error);
       return true;
     }
@@ -125,7 +132,9 @@ class Clock {
   async runTimers(until) {
     while (!this.leaving) {
       let next = null;
-      for (const timer of this.timers.values()) if (timer.due <= until && !(next?.due <= timer.due)) next = timer;
+      for (const timer of this.timers.values()) {
+        if (timer.due <= until && (!next || timer.due < next.due)) next = timer;
+      }
       if (!next) return;
       this.now = Math.max(this.now, next.due);
       this.depth = next.depth;
@@ -148,16 +157,17 @@ class Clock {
   async tick() {
     await this.settle();
     const time = (++this.frames * 1000) / RATE;
-    [this.reads, this.threw] = [0, false];
+    this.reads = 0;
+    this.threw = false;
     await this.runTimers(time + 1e-6);
     this.now = Math.max(this.now, time);
-    if (this.hooks.animate.filter((hook) => hook(1000 / RATE)).length) await this.rendered();
+    if (this.ask("animate", 1000 / RATE)) await this.rendered();
     if (this.loads.size) await this.settle();
     let broke = false;
     for (const hook of this.hooks.draw) hook();
     for (const [id, request] of [...this.requests]) {
       if (!this.requests.delete(id)) continue;
-      broke = this.call({ ...request, values: [this.now - request.origin] }) || broke;
+      if (this.call({ ...request, values: [this.now - request.origin] })) broke = true;
       for (let i = 0; i < 8; i++) await null; // its promises run before the next callback
     }
     for (const hook of this.hooks.drawn) hook();

@@ -1,6 +1,7 @@
 // Loading takes real time and no game time: the clock waits for whatever the page has asked for.
 
-const [hold, holdUntil] = [clock.hold.bind(clock), clock.holdUntil.bind(clock)];
+const hold = clock.hold.bind(clock);
+const holdUntil = clock.holdUntil.bind(clock);
 const ownDocument = document;
 const alive = () => Boolean(ownDocument.defaultView); // the browser finishes its own work, unless the frame closes
 
@@ -49,14 +50,16 @@ Object.defineProperty(Response.prototype, "body", {
   },
 });
 
-after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 4 && holdUntil(request, "loadend")));
+after(XMLHttpRequest.prototype, "send", (request) => {
+  if (request.readyState < request.DONE) holdUntil(request, "loadend");
+});
 for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
-  after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend", { certain: alive }));
+  after(FileReader.prototype, name, (reader) => holdUntil(reader, "loadend", { certain: alive }));
 }
 after(IDBFactory.prototype, "open", (_, request) => {
   holdUntil(request, "success error blocked", { certain: alive });
 });
-after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort", { certain: alive }));
+after(IDBDatabase.prototype, "transaction", (_, work) => holdUntil(work, "complete abort", { certain: alive }));
 
 function image(element) {
   if (element.loading !== "lazy") holdUntil(element, "load error", { busy: () => !element.complete });
@@ -113,7 +116,9 @@ if (location.href !== "about:blank") {
   });
   hold(loaded.then(() => clock.rendered()), { certain: () => document.readyState === "complete" && alive() });
 }
-clock.hooks.animate.push(() => void (document.fonts?.status === "loading" && hold(document.fonts.ready)));
+clock.hooks.animate.push(() => {
+  if (document.fonts?.status === "loading") hold(document.fonts.ready);
+});
 if (window.frameElement) {
   window.navigation?.addEventListener("navigate", (event) => {
     if (!event.destination.sameDocument) holdUntil(frameElement, "load");

@@ -59,7 +59,8 @@ function intercept(prototype) {
   for (const [name, { value: method }] of Object.entries(Object.getOwnPropertyDescriptors(prototype))) {
     if (typeof method !== "function" || name === "constructor" || INDEPENDENT.test(name)) continue;
     const draws = DRAWS.test(name);
-    const [queued, sideEffects] = [draws || QUEUED.test(name), SIDE_EFFECTS.test(name)];
+    const queued = draws || QUEUED.test(name);
+    const sideEffects = SIDE_EFFECTS.test(name);
     prototype[name] = function (...values) {
       const state = states.get(this);
       if (state) follow(state, name, values);
@@ -94,17 +95,16 @@ function begin() {
   clock.hooks.flush.push(flush);
 }
 
-const canvases = new WeakSet();
 const { getContext } = HTMLCanvasElement.prototype;
 HTMLCanvasElement.prototype.getContext = function (kind, ...options) {
   const context = getContext.call(this, kind, ...options);
   // On the real clock every frame is drawn.
-  if (context && /webgl/.test(kind) && !canvases.has(this) && !settings.paced) {
+  if (context && /webgl/.test(kind) && !states.has(context) && !settings.paced) {
     if (!intercepted.size) begin();
-    canvases.add(this);
     flushBeforeUse(this, flush);
     const state = { on: {}, masked: {}, needs: GL.COLOR_BUFFER_BIT, exact: false };
-    adopt(context, Object.assign(state, { target: state }));
+    state.target = state; // stands for the canvas itself
+    adopt(context, state);
   }
   return context;
 };
