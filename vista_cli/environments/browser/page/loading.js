@@ -1,20 +1,16 @@
 // Loading takes real time and no game time: the clock waits for whatever the page has asked for.
 
-const [hold, holdUntil] = [clock.hold.bind(clock), clock.holdUntil.bind(clock)];
+const hold = clock.hold.bind(clock);
+const holdUntil = clock.holdUntil.bind(clock);
 const ownDocument = document;
 const alive = () => Boolean(ownDocument.defaultView); // the browser finishes its own work, unless the frame closes
 
 /** Call `then(object, result, values)` after each call of a method or write to a property, and return its answer. */
 function after(owner, name, then) {
-  const property = owner && Object.getOwnPropertyDescriptor(owner, name);
-  if (!property) return;
-  const kind = property.set ? "set" : "value";
-  const original = property[kind];
-  property[kind] = function (...values) {
+  patch(owner, name, (original) => function (...values) {
     const result = original.apply(this, values);
     return then(this, result, values) ?? result;
-  };
-  Object.defineProperty(owner, name, property);
+  });
 }
 
 // Promises settle in the order that they were made, whichever file arrives first.
@@ -54,14 +50,16 @@ Object.defineProperty(Response.prototype, "body", {
   },
 });
 
-after(XMLHttpRequest.prototype, "send", (request) => void (request.readyState < 4 && holdUntil(request, "loadend")));
+after(XMLHttpRequest.prototype, "send", (request) => {
+  if (request.readyState < request.DONE) holdUntil(request, "loadend");
+});
 for (const name of ["readAsArrayBuffer", "readAsDataURL", "readAsText"]) {
-  after(FileReader.prototype, name, (reader) => void holdUntil(reader, "loadend", { certain: alive }));
+  after(FileReader.prototype, name, (reader) => holdUntil(reader, "loadend", { certain: alive }));
 }
 after(IDBFactory.prototype, "open", (_, request) => {
   holdUntil(request, "success error blocked", { certain: alive });
 });
-after(IDBDatabase.prototype, "transaction", (_, work) => void holdUntil(work, "complete abort", { certain: alive }));
+after(IDBDatabase.prototype, "transaction", (_, work) => holdUntil(work, "complete abort", { certain: alive }));
 
 function image(element) {
   if (element.loading !== "lazy") holdUntil(element, "load error", { busy: () => !element.complete });
@@ -86,6 +84,18 @@ window.Audio = new Proxy(Audio, {
   },
 });
 
+// No script can wrap `import()`, but the server's policy has the browser report each request for a script.
+let reported = false;
+const reports = new ReportingObserver(() => (reported = true), { types: ["csp-violation"] });
+reports.observe();
+// A report is there at once, but a second one from the same line for the same address comes only as an event.
+addEventListener("securitypolicyviolation", () => (reported = true), true);
+clock.hooks.importing.push(() => {
+  const began = reports.takeRecords().length > 0 || reported;
+  reported = false;
+  return began;
+});
+
 const LOADED =
   "script[src]:not([nomodule]):is(:not([type]), [type=module], [type$=javascript]), " +
   "link[rel=stylesheet][href], iframe[src]:not([src=''], [src^='about:'], [src^='javascript:'])";
@@ -106,7 +116,9 @@ if (location.href !== "about:blank") {
   });
   hold(loaded.then(() => clock.rendered()), { certain: () => document.readyState === "complete" && alive() });
 }
-clock.hooks.animate.push(() => void (document.fonts?.status === "loading" && hold(document.fonts.ready)));
+clock.hooks.animate.push(() => {
+  if (document.fonts?.status === "loading") hold(document.fonts.ready);
+});
 if (window.frameElement) {
   window.navigation?.addEventListener("navigate", (event) => {
     if (!event.destination.sameDocument) holdUntil(frameElement, "load");
