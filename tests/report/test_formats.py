@@ -18,7 +18,7 @@ from vista_cli.environments.practice.benchmark import Practice
 from vista_cli.report import scores as scoring
 from vista_cli.report.formats.blocks import Heading, Table
 from vista_cli.report.formats.latex import as_latex, escaped
-from vista_cli.report.lists import listed
+from vista_cli.terminal import listed
 
 HOSTILE = r"[1] \input{x} ^^5c $a_b$ 100% #1 & ~ <|> --min"
 

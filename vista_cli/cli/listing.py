@@ -6,6 +6,7 @@ import typer
 
 from vista_cli.config.env_file import load_keys
 from vista_cli.errors import UserError
+from vista_cli.terminal import listed
 
 if TYPE_CHECKING:
     from vista_cli.report.formats.blocks import Table
@@ -86,7 +87,6 @@ def config_table() -> "Table":
     from vista_cli.config.load import load_config
     from vista_cli.config.shipped import shipped_configs
     from vista_cli.report.formats.blocks import Table
-    from vista_cli.report.lists import listed
 
     rows = []
     for name, path in shipped_configs().items():

@@ -12,11 +12,10 @@ from rich.text import Text
 
 from vista_cli.cli.scoreboard import Scoreboard
 from vista_cli.report.formats.figures import dollars, number
-from vista_cli.report.lists import listed
 from vista_cli.results.events import FINAL_ENDS
 from vista_cli.runner.control import Control
 from vista_cli.runner.progress import Progress
-from vista_cli.terminal import brief, count, one_line
+from vista_cli.terminal import brief, count, listed, one_line
 
 STYLES = {"won": "green", "running": "cyan", "paused": "yellow", "error": "red"}
 ORDER = ("running", "error", "paused", "interrupted")

@@ -8,6 +8,7 @@ from vista_cli.environments.base import Task
 from vista_cli.results.events import Start
 from vista_cli.results.log import DamagedLog, read_start
 from vista_cli.results.record import RunRecord
+from vista_cli.terminal import listed
 
 
 def check_fit(episode: Path, record: RunRecord, task: Task, repeat: int) -> Start | None:
@@ -31,7 +32,7 @@ def misfit(start: Start, record: RunRecord, task: Task, repeat: int) -> str | No
         changes += changed_inputs(record.inputs[task.id], start.inputs)
     elif bool(flatten(start.config).get("agent.guides")) != bool(record.config["agent"]["guides"]):
         changes.append("the guide")
-    return f"it was played with other settings than this run's: {'; '.join(changes[:8])}" if changes else None
+    return f"it was played with other settings than this run's: {listed(changes, 8, '; ')}" if changes else None
 
 
 def changed_inputs(before: dict[str, str], after: dict[str, str]) -> list[str]:

@@ -11,7 +11,7 @@ from vista_cli.report.client_play import client_notes
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.statistics import MIN_GAMES
 from vista_cli.results.record import ADDRESS
-from vista_cli.terminal import count
+from vista_cli.terminal import count, listed
 
 SNAPSHOT = r"(-latest|[-@]\d{4}(-?\d\d){0,2})?"
 PLAYERS = {
@@ -46,7 +46,7 @@ def standing(run: RunResult) -> Iterator[str]:
     if missing := sum(not episode.final for episode in run.episodes):
         yield f"Incomplete: {missing} of {count(len(run.episodes), 'episode')} missing."
     if unscored := [task for task, repeats in run.by_task().items() if run.task_score(repeats) is None]:
-        yield f"No {run.benchmark.metric}: there is no baseline for each level of {', '.join(unscored[:8])}."
+        yield f"No {run.benchmark.metric}: there is no baseline for each level of {listed(unscored)}."
     elif run.complete and run.games < MIN_GAMES:
         yield f"Too few games for an interval, which needs {MIN_GAMES}."
 
@@ -55,8 +55,8 @@ def cautions(run: RunResult) -> Iterator[str]:
     """What happened in play that bears on the score."""
     config, episodes = run.record.config, run.episodes
     if config["model"]["provider"] == "replay" and (refused := [e for e in episodes if e.totals.mistakes]):
-        listed = ", ".join(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused[:8])
-        yield f"Some of the trace's entries were refused as invalid: {listed}."
+        counts = listed(f"{episode.totals.mistakes} in {episode.folder.name}" for episode in refused)
+        yield f"Some of the trace's entries were refused as invalid: {counts}."
     if config["model"]["provider"] == "mcp" and any(episode.totals.handoffs for episode in episodes):
         yield "The game called for a fresh context, and nothing here can show that the outside client gave up its own."
     if config["agent"]["guides"]:

@@ -8,13 +8,12 @@ from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
 from vista_cli.report.caveats import cautions, scope
 from vista_cli.report.episode_result import EpisodeResult
-from vista_cli.report.lists import listed
 from vista_cli.report.parting import parting
 from vista_cli.report.rubric import without_baselines
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.scores import run_entry
 from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
-from vista_cli.terminal import count
+from vista_cli.terminal import count, listed
 
 IRRELEVANT = ("name", "games", "jobs", "executor", "assets", "limits.usd")
 TIE = 1e-9

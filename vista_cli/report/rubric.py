@@ -7,7 +7,7 @@ from typing import Any, cast
 
 from vista_cli.environments.base import Benchmark, Outcome, Published, Task
 from vista_cli.report.episode_result import EpisodeResult
-from vista_cli.report.lists import listed
+from vista_cli.terminal import listed
 
 LEVEL_SHARE = "share_of_levels_completed"
 

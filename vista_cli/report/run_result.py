@@ -12,13 +12,13 @@ from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.report import rubric
 from vista_cli.report.episode_result import EpisodeResult, read_episode
-from vista_cli.report.lists import listed
 from vista_cli.report.recording_notes import recording_notes
 from vista_cli.report.statistics import aggregate
 from vista_cli.results.events import Start
 from vista_cli.results.layout import RECORD, REDONE, broken_link, episode_name, walk
 from vista_cli.results.log import LOG, DamagedLog, read_start
 from vista_cli.results.record import RunRecord, read_record
+from vista_cli.terminal import listed
 
 
 @dataclass(frozen=True)

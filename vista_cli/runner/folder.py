@@ -19,6 +19,7 @@ from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event,
 from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.tally import billed, spent
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
+from vista_cli.terminal import listed
 
 CONFIG = "config.yaml"
 RENAME = "give the run another name (--set name=...)"
@@ -44,7 +45,7 @@ def take_over(
         if changes := refused_changes(old, records[arm]):
             raise UserError(
                 f"{plan.arm_folder(arm)} was started with other settings, and a score must mean one thing. "
-                f"Changed: {'; '.join(changes[:12])}. Put them back, or {RENAME}."
+                f"Changed: {listed(changes, 12, '; ')}. Put them back, or {RENAME}."
             )
     redone = [find_episode(plan, name, "--redo").folder for name in redo]
     # A server may move while a run goes on. But one that has played none of it must not be given its score.

@@ -13,8 +13,8 @@ from vista_cli.data import Json, flatten
 from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
 from vista_cli.harness.arguments import compact
-from vista_cli.report.lists import listed
 from vista_cli.results.record import ADDRESS, BY_TASK, RunRecord
+from vista_cli.terminal import listed
 
 
 def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRecord:

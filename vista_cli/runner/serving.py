@@ -15,6 +15,7 @@ from vista_cli.results.events import FINAL_ENDS
 from vista_cli.runner.folder import find_episode
 from vista_cli.runner.lifecycle import run_episode
 from vista_cli.runner.run import OpenRun, open_run, update_scores
+from vista_cli.terminal import listed
 
 
 def played_outside(arms: Arms) -> Arms:
@@ -43,7 +44,7 @@ def choose_episode(name: str | None, run: OpenRun) -> EpisodeSpec:
             raise UserError(f"{spec.name}: {progress.note}.")
     folder = run.plan.folder
     if served:
-        raise UserError(f"Another process is serving {', '.join(served[:8])} of {folder}, so this one has no episode.")
+        raise UserError(f"Another process is serving {listed(served)} of {folder}, so this one has no episode.")
     raise UserError(f"{name or 'Every episode'} of {folder} is finished. See `vista score`, or use another name.")
 
 

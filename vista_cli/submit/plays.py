@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from vista_cli.environments.arc.benchmark import ArcAgi3
-from vista_cli.environments.arc.catalog import official_id
-from vista_cli.environments.arc.public import PUBLIC
+from vista_cli.environments.arc.catalog import official_id, pinned_baselines
 from vista_cli.errors import UserError
 from vista_cli.report.episode_result import EpisodeResult, tally_of
 from vista_cli.report.run_result import RunResult
 from vista_cli.results.events import Step
 from vista_cli.results.log import DamagedLog
+from vista_cli.terminal import listed
 
 RESET = "RESET"
 
@@ -39,8 +39,7 @@ class Play:
     @property
     def other_seed(self) -> bool:
         """Whether the server, which plays seed 0, may deal another game. No pinned public game takes a seed."""
-        game = self.episode.task.id
-        return self.seed != 0 and not (game in PUBLIC and self.game_id == f"{game}-{PUBLIC[game][0]}")
+        return self.seed != 0 and pinned_baselines(self.game_id) is None
 
     def early_resets(self) -> list[int]:
         """The turns that reset a level before any action in it."""
@@ -59,16 +58,16 @@ def read_plays(run: RunResult, repeat: int | None, competition: bool) -> list[Pl
     if damaged := next((episode for episode in run.episodes if episode.damaged), None):
         raise UserError(f"{damaged.folder} is {damaged.cause}")
     if missing := [episode.folder.name for episode in run.episodes if not episode.final]:
-        raise Incomplete(f"{run.folder} is incomplete ({some(missing)}). Finish it with `vista run` first.")
+        raise Incomplete(f"{run.folder} is incomplete ({listed(missing)}). Finish it with `vista run` first.")
     repeats = sorted({episode.repeat for episode in run.episodes})
     chosen = repeats[0] if repeat is None else repeat
     if chosen not in repeats:
-        raise UserError(f"--repeat: {run.folder} has no repeat {chosen}. Choose from: {some(list(map(str, repeats)))}.")
+        raise UserError(f"--repeat: {run.folder} has no repeat {chosen}. Choose from: {listed(repeats)}.")
     plays = [read_play(run, episode) for episode in run.episodes if episode.repeat == chosen]
     early = [f"{play.episode.task.id} turn {turns[0]}" for play in plays if (turns := play.early_resets())]
     if early and not competition:
         raise UserError(
-            f"This run needs competition mode: add --competition. It resets at the start of a level ({some(early)}), "
+            f"This run needs competition mode: add --competition. It resets at the start of a level ({listed(early)}), "
             "where an ordinary scorecard would restart the whole game and give another score."
         )
     return plays
@@ -85,7 +84,3 @@ def read_play(run: RunResult, episode: EpisodeResult) -> Play:
     except DamagedLog as error:
         raise UserError(f"{episode.folder} is damaged: {error}") from None
     return Play(episode, turns, run.record.config.get("seed", 0) + episode.repeat)
-
-
-def some(names: Sequence[str]) -> str:
-    return ", ".join(names[:6]) + (f" and {len(names) - 6} more" if len(names) > 6 else "")

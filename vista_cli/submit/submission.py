@@ -17,10 +17,10 @@ from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.report.run_result import RunResult
 from vista_cli.submit.figures import differences
-from vista_cli.submit.plays import Play, some
+from vista_cli.submit.plays import Play
 from vista_cli.submit.resend import replay
 from vista_cli.submit.scorecard_api import BrokenOff, ScorecardApi
-from vista_cli.terminal import count, tell
+from vista_cli.terminal import count, listed, tell
 
 TAGS = ["vista", "replay", "local-play"]
 
@@ -78,7 +78,7 @@ def announce(run: RunResult, plays: Sequence[Play]) -> None:
         repeat, last = plays[0].episode.repeat, run.record.repeats - 1
         tell(f"A scorecard holds one play of each game. This is repeat {repeat} of 0 to {last}; see --repeat.")
     if seeded := [play.game_id for play in plays if play.other_seed]:
-        tell(f"Warning: the server plays seed 0, and may not deal {some(seeded)} as seed {plays[0].seed} did.")
+        tell(f"Warning: the server plays seed 0, and may not deal {listed(seeded)} as seed {plays[0].seed} did.")
 
 
 def open_card(server: ScorecardApi, run: RunResult, plays: Sequence[Play], competition: bool) -> Submission:
@@ -87,8 +87,8 @@ def open_card(server: ScorecardApi, run: RunResult, plays: Sequence[Play], compe
         if missing := [play for play in plays if play.game_id not in offered]:
             others = [name for name in offered if name.partition("-")[0] in {play.episode.task.id for play in missing}]
             raise UserError(
-                f"{server.address} does not offer {some([play.game_id for play in missing])}."
-                + (f" It has other versions ({some(others)}), and the actions hold for one only." if others else "")
+                f"{server.address} does not offer {listed(play.game_id for play in missing)}."
+                + (f" It has other versions ({listed(others)}), and the actions hold for one only." if others else "")
             )
         card_id = server.open(TAGS, provenance(run, plays), competition)
     except BrokenOff as error:

@@ -6,8 +6,7 @@ from enum import Enum, auto
 from vista_cli.environments.arc.catalog import official_id, pinned_baselines
 from vista_cli.environments.arc.public import CONTENT, PUBLIC
 from vista_cli.environments.base import Task
-
-NAMED = 8  # games in one sentence
+from vista_cli.terminal import listed
 
 
 class Provenance(Enum):
@@ -52,8 +51,5 @@ def cautions(tasks: Sequence[Task]) -> Iterator[str]:
     groups = {text: [task for task in tasks if provenance(task) is kind] for kind, text in CAUTIONS.items()}
     groups[OVERRULED] = [task for task in tasks if "folder_baseline_actions" in task.info]
     for text, group in groups.items():
-        names = ", ".join(official_id(task) for task in group[:NAMED])
-        if len(group) > NAMED:
-            names += f" and {len(group) - NAMED} more"
         if group:
-            yield text.format(names)
+            yield text.format(listed(map(official_id, group)))

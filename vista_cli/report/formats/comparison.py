@@ -6,9 +6,8 @@ from vista_cli.data import Json
 from vista_cli.report.caveats import setting
 from vista_cli.report.formats.blocks import Block, Column, Heading, Table
 from vista_cli.report.formats.figures import EQUIVALENT, dollars, number, span, weakest
-from vista_cli.report.lists import listed
 from vista_cli.results.layout import episode_name
-from vista_cli.terminal import count
+from vista_cli.terminal import count, listed
 
 SIGNED = "+,.2f"
 SIDE_BY_SIDE = 24  # characters of a config value; longer ones go one under the other

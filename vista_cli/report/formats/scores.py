@@ -7,8 +7,7 @@ from vista_cli.data import Json
 from vista_cli.report.formats.blocks import Block, Column, Heading, Table
 from vista_cli.report.formats.episodes import episode_table, total_tokens
 from vista_cli.report.formats.figures import EQUIVALENT, dollars, number, span
-from vista_cli.report.lists import listed
-from vista_cli.terminal import count
+from vista_cli.terminal import count, listed
 
 MAX_EPISODE_ROWS = 200
 
