@@ -1,5 +1,6 @@
 """The loopback socket that the viewer and the MCP server listen on."""
 
+import ipaddress
 import os
 import secrets
 import socket
@@ -26,3 +27,10 @@ def secret_path() -> str:
 
 def address_of(listener: socket.socket, path: str) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}{path}"
+
+
+def is_this_machine(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

@@ -184,3 +184,22 @@ def test_extra_usage_past_the_plans_allowance_is_not_spent(lab, days_pass):
     with ClientApi(player) as api:
         play(lab, api, actions=4)
     assert days[2:] == [1, 1]  # the client tells of it only as it makes its next call
+
+
+def test_a_short_request_sent_as_a_test_has_a_client_of_its_own(stand_in):
+    with ClientApi(answers(PLAY, PLAY, Answer(text="Hmm."), Refused("Not this."), PLAY)) as api:
+        play(stand_in, api)
+    refused, trial, again = api.views[3:6]
+    assert trial.fresh and again.blocks[: len(refused.blocks)] == refused.blocks
+    assert not any("billed to a key" in note for note in scores()["notes"]) and not stand_in.processes()
+
+
+def test_a_doubt_about_images_that_a_client_cannot_settle_pauses_the_run(stand_in, monkeypatch):
+    monkeypatch.setattr("vista_cli.agent.usage_check.UsageCheck._weigh_images", doubt)
+    with ClientApi(answers()) as api:
+        assert "images add no tokens" in play(stand_in, api, actions=12, status=3, timeout_seconds=2).err
+    assert [context["reason"] for context in events(EPISODE, "context")] == ["start"]
+
+
+def doubt(check, *_):
+    check._doubtful_images += 1

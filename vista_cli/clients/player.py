@@ -53,6 +53,8 @@ class ClientPlayer(Player):
     async def reply(self, request: Request) -> Reply:
         self.asked = awake()
         self._check_allowance()
+        if request.output_limit:
+            return await self._trial(request)
         session = await self._session(request)
         self._last = request
         try:
@@ -65,6 +67,17 @@ class ClientPlayer(Player):
         if isinstance(outcome, Idle):
             raise self._fault(outcome, request)
         return replace(outcome, usd=self.cost(outcome.usage), billed=self._billed)
+
+    async def _trial(self, request: Request) -> Reply:
+        """A request that only tests the server gets a client of its own, so that the game's keeps its context."""
+        if len(request.turns) > 1:
+            raise CallError("rejected", "a client cannot be given a conversation again")
+        other = ClientPlayer(self.seat)
+        try:
+            reply = await other.reply(replace(request, output_limit=None))
+        finally:
+            await other.close()
+        return reply if self._billed else Reply()  # whatever a trial costs is logged as billed
 
     async def _session(self, request: Request) -> ClientSession:
         if len(request.turns) > 1:

@@ -12,6 +12,7 @@ from vista_cli.config.model_section import ModelConfig
 from vista_cli.config.parts import CLIENTS
 from vista_cli.config.schema import Config
 from vista_cli.errors import UserError
+from vista_cli.loopback import is_this_machine
 from vista_cli.models.prices import no_price
 
 KINDS: dict[str, type[Client]] = {"claude-code": ClaudeCode, "codex": Codex}
@@ -20,7 +21,6 @@ HONOURED = (
     *("provider", "name", "effort", "base_url", "api_key_env", "price"),
     *("max_images", "max_request_mb", "timeout_seconds", "retry_minutes", "watch"),
 )
-THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def make_client(model: ModelConfig) -> Client:
@@ -40,7 +40,10 @@ def check_settings(config: Config) -> None:
     most = CLIENTS[model.provider].defaults["max_images"]
     if (model.max_images or 0) > most:
         raise UserError(f"model.max_images: {client.title} can be relied on for {most}. Lower it, {instead}.")
-    if model.base_url and not model.api_key_env and urlsplit(model.base_url).hostname not in THIS_MACHINE:
+    address = urlsplit(model.base_url or "")
+    if address.query:
+        raise UserError(f"model.base_url: {client.title} cannot be given a query. Leave it out, {instead}.")
+    if address.hostname and not is_this_machine(address.hostname) and not model.api_key_env:
         raise UserError("model.base_url: that server would be sent your subscription's login. Set model.api_key_env.")
 
 

@@ -1,6 +1,5 @@
 """The scorecard API. The toolkit's own client hides why a request failed, and so whether it may be sent again."""
 
-import ipaddress
 import time
 
 import httpx2
@@ -9,6 +8,7 @@ from pydantic import BaseModel, Field, RootModel, ValidationError
 from vista_cli.data import Json
 from vista_cli.environments.arc.fetch import describe
 from vista_cli.errors import explain
+from vista_cli.loopback import is_this_machine
 from vista_cli.terminal import one_line, tell
 
 SECONDS_A_REQUEST = 60 / 570  # the official limit is 600 a minute; the rest is room for the network's jitter
@@ -57,11 +57,7 @@ class Card(BaseModel):
 
 def pace(host: str) -> float:
     """The seconds between requests. Only a server on this machine is known to have no limit."""
-    try:
-        local = host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        local = False
-    return 0 if local else SECONDS_A_REQUEST
+    return 0 if is_this_machine(host) else SECONDS_A_REQUEST
 
 
 class ScorecardApi:
