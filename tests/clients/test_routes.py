@@ -61,6 +61,10 @@ def test_a_login_that_is_billed_by_the_token_is_refused(lab):
         ("claude-code", {}, {"reasoning": False}, "agent.reasoning:"),
         ("claude-code", {"extra_body": {"top_k": 1}}, {}, "model.extra_body:"),
         ("claude-code", {"cache": "off"}, {}, "model.cache:"),
+        ("claude-code", {"headers": {"x-team": "vision"}}, {}, "model.headers:"),
+        ("claude-code", {"deployment": "alias"}, {}, "model.deployment:"),
+        ("codex", {"tier": "flex"}, {}, "model.tier is for"),
+        ("codex", {"base_url": "http://127.0.0.1:1/v1?key=$TEST_KEY"}, {}, "cannot be given a query"),
         ("claude-code", {"effort": "minimal"}, {}, "model.effort:"),
         ("claude-code", {"max_images": 601}, {}, "model.max_images:"),
         ("claude-code", {"base_url": "https://proxy.invalid"}, {}, "sent your subscription's login"),
@@ -155,3 +159,21 @@ def test_an_image_that_a_client_scales_is_not_played_on():
     delivery.given("call", ToolAnswer([image(64)]))
     with pytest.raises(ClientLost, match="from 64x64 to 32x32"):
         delivery.relayed("call", [image(32)])
+
+
+@one_stand_in
+def test_a_client_is_asked_which_games_it_knows_and_its_loss_is_a_finding(lab):
+    with ClientApi(lambda _: players.call("answer", name="flash")) as api:
+        path = write_config(games=["flash", "maze"], model=api.model(lab.provider), limits={"usd": 0.0001})
+        assert "named 1 of 2 games" in vista("check", "--config", path, "--recognition").out
+        lab.quirks(fault="crash")
+        assert "FAIL recognition: the client ended" in vista("check", "--config", path, "--recognition", status=1).out
+    assert not lab.processes()
+
+
+def test_a_client_that_may_not_play_is_not_asked_which_games_it_knows(stand_in):
+    stand_in.quirks(version="0.99.0")
+    with ClientApi(lambda _: players.call("answer", name="flash")) as api:
+        path = write_config(games=["flash"], model=api.model("claude-code"))
+        vista("check", "--config", path, "--recognition", status=1)
+    assert not api.views

@@ -1,6 +1,5 @@
 """A few real calls that prove a server passes on tool images and history, and reads its cache."""
 
-import asyncio
 import random
 import tempfile
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from PIL import Image
 
 from vista_cli.agent.usage_check import droppable_reasoning, image_floor, said_tokens, text_tokens
+from vista_cli.checks.asking import Asker
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn
@@ -21,7 +21,6 @@ FILLER = "This sentence only fills the prompt, so that it is long enough to test
 SYSTEM = "This is a test of the connection. Answer briefly.\n\n" + FILLER * 110
 ASK = "Call `look`. When you have seen its picture, name the picture's colour in one word."
 MAX_OUTPUT_TOKENS = 4000
-TRIES = 3
 LONG_HISTORY = 260  # sentences: past 4,096 tokens, where some servers cut a prompt and some models begin to cache
 
 
@@ -38,7 +37,7 @@ class Probe:
     """A short conversation with the model, outside any game."""
 
     def __init__(self, model: Player, pictures: Pictures) -> None:
-        self.model, self.pictures = model, pictures
+        self.model, self.pictures, self.asker = model, pictures, Asker()
         self.turns: list[Turn] = []
         self.replies: list[Reply] = []
 
@@ -48,14 +47,7 @@ class Probe:
         calls = last.calls if isinstance(last, ModelTurn) else ()
         self.turns.append(UserTurn(tuple(Result(role=0, call=call, parts=answer) for call in calls), parts))
         request = Request(system=SYSTEM, tools=[LOOK], turns=tuple(self.turns), pictures=self.pictures)
-        for tried in range(1, TRIES + 1):
-            try:
-                self.replies.append(await self.model.reply(request))
-                break
-            except CallError as fault:
-                if fault.kind != "transient" or tried == TRIES:
-                    raise
-                await asyncio.sleep(min(30, fault.retry_after or tried))
+        self.replies.append(await self.asker.reply(self.model, request))
         self.turns.append(turn := ModelTurn(self.replies[-1], reasoning=True))
         return turn
 
@@ -109,8 +101,7 @@ async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
             findings.append(Finding(False, "connection", fault.cause))
         finally:
             await model.close()
-    usd = sum(reply.usd for reply in trial.replies)
-    return [*findings, Finding(True, "cost", f"these calls cost ${usd:.4f}")]
+    return [*findings, Finding(True, "cost", f"these calls cost ${trial.asker.usd:.4f}")]
 
 
 def cache_finding(last: Reply, needed: bool) -> Finding:

@@ -1,24 +1,25 @@
 """Whether a model can name a game from its opening frame, which says that the game was in its training data."""
 
-import asyncio
 import re
 import tempfile
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vista_cli.agent.retries import wait_before
+from vista_cli.checks.asking import Asker
 from vista_cli.checks.first_request import first_request
 from vista_cli.checks.probe import Finding
+from vista_cli.clients.reports import Setback
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.harness.arguments import Mistake, read_arguments
-from vista_cli.models.base import CallError, Player, Request, UserTurn
+from vista_cli.models.base import CallError, Request, UserTurn
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import make_player, player_class
 from vista_cli.results.events import Reply
+from vista_cli.runner.readiness import check_player
 from vista_cli.terminal import count
 
 SYSTEM = "You are shown the opening frame of a game from the benchmark {benchmark}. Do not play it."
@@ -29,7 +30,6 @@ ANSWER = {
     "parameters": {"type": "object", "properties": {"name": {"type": "string"}}, "required": ["name"]},
 }
 MAX_OUTPUT_TOKENS = 2000
-TRIES = 3
 
 
 async def check_recognition(plan: Plan) -> AsyncIterator[Finding]:
@@ -44,7 +44,7 @@ async def check_recognition(plan: Plan) -> AsyncIterator[Finding]:
             try:
                 async for finding in survey.of(list(games.values()), shared):
                     yield finding
-            except (UserError, CallError) as error:
+            except (UserError, CallError, Setback) as error:
                 yield Finding(False, "recognition", str(error))
 
 
@@ -54,15 +54,16 @@ class Survey:
     def __init__(self, plan: Plan) -> None:
         self._benchmark, self._cap = get_benchmark(plan.config.benchmark), plan.config.limits.usd
         self._names = {task.game: self._benchmark.known_as(task) for task in plan.catalog.tasks}
-        self._usd = 0.0
+        self._asker = Asker()
 
     async def of(self, specs: Sequence[EpisodeSpec], shared: Shared) -> AsyncIterator[Finding]:
         model = specs[0].config.model
         if issubclass(player_class(specs[0]), ScriptedPlayer):
             raise UserError(f"{model.provider} is a script, and only a model can be asked.")
-        known, began = [], self._usd
+        await check_player(specs[0])
+        known, began = [], self._asker.usd
         for spec in specs:
-            if self._cap is not None and self._usd >= self._cap:
+            if self._cap is not None and self._asker.billed >= self._cap:
                 raise UserError("limits.usd was reached before every game had been asked about.")
             said = await self._ask(spec, shared)
             if said is None:
@@ -76,14 +77,9 @@ class Survey:
             yield Finding(True, spec.task.game, f"{verdict}; the model said: {said[:100]}")
         total = f"{model.name or 'the model'} named {len(known)} of {count(len(specs), 'game')}"
         warning = ". A score on those is no first encounter" if known else ""
-        yield Finding(True, "recognition", f"{total}, for ${self._usd - began:.2f}{warning}")
+        yield Finding(True, "recognition", f"{total}, for ${self._asker.usd - began:.2f}{warning}")
 
     async def _ask(self, spec: EpisodeSpec, shared: Shared) -> str | None:
-        config = spec.config
-        cheap = {"max_output_tokens": min(config.model.max_output_tokens, MAX_OUTPUT_TOKENS), "cache": "off"}
-        if config.model.effort in ("medium", "high", "xhigh", "max"):
-            cheap["effort"] = "low"
-        spec = replace(spec, config=config.model_copy(update={"model": config.model.model_copy(update=cheap)}))
         with tempfile.TemporaryDirectory() as scratch:
             opening = await first_request(spec, shared, Path(scratch))
             (turn,) = opening.turns
@@ -93,27 +89,20 @@ class Survey:
             request = Request(
                 system=system, tools=[ANSWER], turns=[UserTurn((), (frame, QUESTION))], pictures=opening.pictures
             )
-            player = make_player(spec)
+            player = make_player(cheaper(spec))
             try:
-                reply = await self._reply(player, request)
+                reply = await self._asker.reply(player, request)
             finally:
                 await player.close()
         return words_of(reply) if reply.stop == "done" else None
 
-    async def _reply(self, player: Player, request: Request) -> Reply:
-        tries = 0
-        while True:
-            tries += 1
-            try:
-                reply = await player.reply(request)
-            except CallError as error:
-                self._usd += error.usd
-                if error.kind != "transient" or tries == TRIES:
-                    raise
-                await asyncio.sleep(min(30, wait_before(tries, error.retry_after)))
-            else:
-                self._usd += reply.usd or player.cost(reply.usage)
-                return reply
+
+def cheaper(spec: EpisodeSpec) -> EpisodeSpec:
+    model = spec.config.model
+    cheap = {"max_output_tokens": min(model.max_output_tokens, MAX_OUTPUT_TOKENS), "cache": "off"}
+    if model.effort in ("medium", "high", "xhigh", "max"):
+        cheap["effort"] = "low"
+    return replace(spec, config=spec.config.model_copy(update={"model": model.model_copy(update=cheap)}))
 
 
 def words_of(reply: Reply) -> str:
