@@ -5,8 +5,10 @@ import json
 import numpy as np
 import pytest
 
-from tests.support.harnesses import Seat
+from tests.support.commands import ROOT, events, run, scores
+from tests.support.harnesses import Seat, Slides
 from vista_cli.environments.arc.game import PALETTE
+from vista_cli.environments.base import Observation
 from vista_cli.environments.frame import Frame
 from vista_cli.results.events import Picture
 
@@ -89,6 +91,29 @@ def test_a_result_says_only_what_is_new_and_an_opening_says_it_all():
     assert (died["state"], died["available"], died["event"]) == ("GAME_OVER", ["RESET"], "death")
     assert len(status_of(seat.press(0))["available"]) == 5
     assert {"state", "level", "levels", "available"} <= json.loads(seat.harness.opening(0)[1]).keys()
+
+
+@pytest.mark.parametrize("context", [{}, {"context": "window", "window_rounds": 1}])
+def test_a_script_is_told_what_a_brief_result_leaves_out(context):
+    agent = {"preset": "lean"} | context
+    players = {"explorer": "explorer", "own": f"{ROOT}/docs/examples/wanderer.py:Wanderer"}
+    for name, player in players.items():
+        run(name, games=["maze"], model={"provider": player}, limits={"actions": 12}, agent=agent)
+        assert not any(result["error"] for result in events(f"results/{name}/maze", "result"))
+    solver = {"benchmark": "visual-memory", "games": ["glimpse", "quilt"], "model": {"provider": "reference"}}
+    run(**solver, agent=agent)
+    assert scores()["score"] == 100
+
+
+def test_a_list_of_actions_that_has_emptied_is_not_taken_for_unchanged(monkeypatch):
+    offers = iter([("wait",), ("wait",), (), ()])
+
+    async def start(_):
+        return Observation(frames=[board()], available=next(offers))
+
+    monkeypatch.setattr(Slides, "start", start)
+    seat = watching(*[[board()]] * 4)
+    assert [status_of(seat.call("play")).get("available") for _ in range(3)] == [None, [], None]
 
 
 def test_the_preset_offers_the_search_tools_that_players_use():

@@ -19,6 +19,13 @@ def level_of(status: Status) -> int:
     return min(status.levels_completed + 1, status.levels)
 
 
+def ending_of(step: Step, turns: Sequence[Step]) -> str | None:
+    """How the step ended an attempt at a level, if it did."""
+    if step.turn and step.levels_completed > turns[step.turn - 1].levels_completed:
+        return "level completed"
+    return step.attempt_end
+
+
 def action_text(step: Step) -> str:
     """The action in the player's own terms, such as `ACTION6 x=100 y=28`."""
     if step.action is None:
@@ -59,16 +66,11 @@ class History:
     def event(self, step: Step) -> str:
         who = f"player {step.role + 1}: " if step.role else ""
         level = f", level {self._played_at(step)}" if step.levels > 1 else ""
-        ending = f", {ending}" if (ending := self._ending(step)) else ""
+        ending = f", {ending}" if (ending := ending_of(step, self._turns)) else ""
         return f"turn {step.turn}: {who}{action_text(step)} -> {step.state}{level}, frames {len(step.frames)}{ending}"
 
     def _played_at(self, step: Step) -> int:
         return level_of(self._turns[max(0, step.turn - 1)])
-
-    def _ending(self, step: Step) -> str | None:
-        if step.turn and step.levels_completed > self._turns[step.turn - 1].levels_completed:
-            return "level completed"
-        return step.attempt_end
 
     def _split(self, steps: Sequence[Step]) -> list[list[Step]]:
         """An attempt runs to a death, a reset or a completed level. The reset that a death forces stays with it."""
@@ -76,13 +78,13 @@ class History:
         for step in (step for step in steps if step.turn):
             before = self._turns[step.turn - 1]
             forced = before.attempt_end == "death" and step.attempt_end == "reset"
-            if not attempts or (self._ending(before) and not forced):
+            if not attempts or (ending_of(before, self._turns) and not forced):
                 attempts.append([])
             attempts[-1].append(step)
         return attempts
 
     def _attempt(self, number: int, steps: Sequence[Step]) -> str:
-        ending = next(filter(None, map(self._ending, steps)), "in progress")
+        ending = next(filter(None, (ending_of(step, self._turns) for step in steps)), "in progress")
         runs = [(text, len(list(same))) for text, same in groupby(map(action_text, steps))]
         actions = [text if times == 1 else f"{text} x{times}" for text, times in runs[-RECENT_RUNS:]]
         return (

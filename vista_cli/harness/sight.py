@@ -7,7 +7,7 @@ from vista_cli.data import Json
 from vista_cli.harness.animation import Animation, animation_of, key_frames, steps_between
 from vista_cli.harness.arguments import compact
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.history import action_text, level_of
+from vista_cli.harness.history import action_text, ending_of, level_of
 from vista_cli.harness.regions import changed_regions
 from vista_cli.harness.screen import evenly_spaced
 from vista_cli.results.events import Part, Step
@@ -34,7 +34,7 @@ class Sight:
         """The latest turn, for a player who has not seen the turns before it."""
         if self._waiting(role):
             return (f"Turn {self._turns[-1].turn} is done. The other player moves next.",)
-        return (compact(self._status(role)), *self._frames())
+        return (compact(self._status(role, self._turns[-1].turn)), *self._frames())
 
     def after(self, role: int, steps: Sequence[Step], report: str | None) -> tuple[Part, ...]:
         """The result of a call that played these steps."""
@@ -46,7 +46,7 @@ class Sight:
         parts += self._sheet(steps, list(animations.values()))
         if self._waiting(role):
             return (*parts, *self.whole(role))
-        status = self._status(role)
+        status = self._status(role, steps[0].turn)
         if len(steps) == 1 and animations:
             status["animation"] = str(animations[steps[0].turn])
         if self._settings.brief:
@@ -63,17 +63,13 @@ class Sight:
         step = self._turns[-1]
         return [self._store.show(step.turn, index) for index in self._shown(step)]
 
-    def _event(self, step: Step) -> str | None:
-        if step.turn and step.levels_completed > self._turns[step.turn - 1].levels_completed:
-            return "level completed"
-        return step.attempt_end
-
     def _last_seen(self, role: int, before: int) -> Step:
         """With two roles, this one last saw the game before both of their moves."""
         seen = (self._turns[turn] for turn in reversed(range(before)))
         return next((step for step in seen if step.next_role == role), self._turns[0])
 
-    def _status(self, role: int) -> Json:
+    def _status(self, role: int, first: int) -> Json:
+        """`first` is the first turn that is news to the player."""
         step, standing, store = self._turns[-1], self.standing(), self._store
         status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
         if standing.over and (step.end is None or step.state == self._turns[0].state):
@@ -82,14 +78,14 @@ class Sight:
             status["shown"] = self._shown(step)
         if step.levels > 1:
             status |= {"level": level_of(step), "levels": step.levels}
-        if event := self._event(step):
+        if event := ending_of(step, self._turns):
             status["event"] = event
         if self._settings.changes and step.turn and event != "level completed":
             before = store.frame(self._last_seen(role, step.turn).turn)
             status["changed"] = changed_regions(before, store.frame(-1), store.scale, STATUS_REGIONS)
         if standing.over:
             return status | {"over": True}
-        if step.available:
+        if step.available or self._last_seen(role, first).available:  # a list that has emptied is news too
             status["available"] = step.available
         if self._settings.plans:
             status["actions_left"] = standing.actions_left
@@ -125,7 +121,7 @@ class Sight:
 
     def _line(self, step: Step, animation: Animation | None) -> str:
         """One action of a plan, and what it did."""
-        store, event, facts = self._store, self._event(step), []
+        store, event, facts = self._store, ending_of(step, self._turns), []
         if self._settings.changes and event != "level completed":
             regions = changed_regions(store.frame(step.turn - 1), store.frame(step.turn), store.scale, LINE_REGIONS)
             facts.append(f"changed {regions}")

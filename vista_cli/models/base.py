@@ -1,9 +1,10 @@
 """The contract between the loop and a player."""
 
 import json
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Literal
 
@@ -17,7 +18,8 @@ from vista_cli.results.pictures import Pictures
 LOST_REPLY_TOKENS = 1000
 PROMPT_MARGIN = 1.25  # over our own count of a prompt's tokens
 OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")  # as the protocols name it
-STATUS = '{"turn":'  # how a status line begins
+STATUS_LINE = re.compile(r'(?:^|The latest status: )(\{"turn":.*\})$')  # alone, or in a window's heading
+STICKY = ("state", "level", "levels", "available")  # which a brief status line has only when they change
 
 
 @dataclass(eq=False, slots=True)
@@ -27,6 +29,7 @@ class UserTurn:
     results: tuple[Result, ...] = ()
     parts: tuple[Part, ...] = ()
     wire: Any = None  # the provider's encoding, made once
+    _status: Json | None = field(default=None, init=False, repr=False)
 
     def content(self) -> Iterator[Part]:
         for result in self.results:
@@ -35,6 +38,22 @@ class UserTurn:
 
     def pictures(self) -> list[Picture]:
         return [part for part in self.content() if isinstance(part, Picture)]
+
+    def status_after(self, before: Json) -> Json:
+        """The status once this turn has been read, given the one that the turns before it left."""
+        if self._status is None:
+            self._status = before
+            for line in filter(None, map(status_in, self.content())):
+                self._status = {"frames": 1} | {key: self._status[key] for key in STICKY if key in self._status} | line
+        return self._status
+
+
+def status_in(part: Part) -> Json | None:
+    found = STATUS_LINE.search(part) if isinstance(part, str) else None
+    try:
+        return dict(json.loads(found[1])) if found else None
+    except ValueError:  # a note or a user's tool may say anything
+        return None
 
 
 @dataclass(eq=False, slots=True)
@@ -94,13 +113,12 @@ class Request:
 
     @property
     def status(self) -> Json:
-        """The latest status line, with `turn`, `frames`, `state` and `available`."""
-        for turn in reversed(self.turns):
+        """The latest status line, with `turn`, `frames`, `state` and `available`, even where it is brief."""
+        status: Json = {}
+        for turn in self.turns:
             if isinstance(turn, UserTurn):
-                for part in reversed(list(turn.content())):
-                    if isinstance(part, str) and part.startswith(STATUS):
-                        return dict(json.loads(part))
-        return {}
+                status = turn.status_after(status)
+        return dict(status)
 
     @property
     def latest(self) -> list[str | Frame]:

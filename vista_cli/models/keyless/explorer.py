@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 
 from vista_cli.data import Json
 from vista_cli.harness.arguments import PLAY
-from vista_cli.models.base import STATUS, ModelTurn, Request, Seat, Turn, UserTurn
+from vista_cli.models.base import ModelTurn, Request, Seat, Turn, UserTurn, status_in
 from vista_cli.models.keyless.moves import candidate_moves
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.results.events import Part, Picture
@@ -29,13 +29,12 @@ class Sight:
         return self.status.get("level"), self.status.get("state"), screen
 
 
-def sight_in(turn: UserTurn, before: Sight | None) -> Sight | None:
-    """The last status line in a turn, over what earlier ones said, and the last frame that came with it."""
+def screen_in(turn: UserTurn) -> Part | None:
+    """The present frame, which is the last to come with a status line."""
     for parts in reversed([*(result.parts for result in turn.results), turn.parts]):
-        for index in reversed(range(len(parts) - 1)):
-            if isinstance(line := parts[index], str) and line.startswith(STATUS):
-                frames = [part for part in parts[index + 1 :] if isinstance(part, Picture) or part[:1].isdigit()]
-                return Sight((before.status if before else {}) | json.loads(line), frames[-1])
+        frames = [part for part in parts if isinstance(part, Picture) or part[:1].isdigit()]
+        if frames and any(map(status_in, parts)):
+            return frames[-1]
     return None
 
 
@@ -43,6 +42,7 @@ def sight_in(turn: UserTurn, before: Sight | None) -> Sight | None:
 class Map:
     opening: Turn
     read: int = 0
+    status: Json = field(default_factory=dict)
     here: Sight | None = None
     moves: dict[Hashable, list[str]] = field(default_factory=dict)
     leads: dict[Hashable, dict[str, Hashable]] = field(default_factory=dict)
@@ -72,7 +72,8 @@ class Explorer(ScriptedPlayer):
             if isinstance(turn, ModelTurn):
                 move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
                 continue
-            sight = sight_in(turn, known.here) or known.here
+            known.status, screen = turn.status_after(known.status), screen_in(turn)
+            sight = Sight(known.status, screen) if screen else known.here
             if sight and known.here and move:
                 known.leads[known.here.key][move] = sight.key
             if sight and sight.key not in known.moves:

@@ -26,7 +26,7 @@ def candidate_moves(schema: Json, status: Json, screen: Part, pictures: Pictures
             moves += [{"action": name, "x": x, "y": y} for x, y in points(screen, pictures)]
         else:
             moves += [{"action": name} | arguments for arguments in combinations(needs, properties)]
-    if "available" not in status:
+    if not status.get("available"):
         moves = combinations(schema.get("required") or list(properties)[:1], properties)
     # Starting over is a last resort: it throws progress away.
     return [move for move in moves if str(move.get("action")).lower() != "reset"] or moves or [{}]
