@@ -6,6 +6,7 @@ import asyncio
 import os
 import warnings
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -123,4 +124,5 @@ def conformance_faults(benchmark: Benchmark, options: Options | None = None) -> 
                 for fault in await task_faults(benchmark, task, chosen, shared)
             ]
 
-    return asyncio.run(check())
+    with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop
+        return thread.submit(asyncio.run, check()).result()

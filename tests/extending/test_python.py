@@ -13,6 +13,7 @@ from tests.support import players
 from tests.support.commands import scores, write_config
 from tests.support.fake_api import FakeApi
 from vista_cli import api
+from vista_cli.environments.registry import get_benchmark
 
 SHORT = {"games": ("lamps", "flash"), "limits": {"actions": 30}}
 TABLES = ("runs", "episodes", "levels", "calls")
@@ -62,6 +63,13 @@ def test_it_works_under_a_running_loop_and_in_threads_and_prints_nothing(capfd):
         found = list(pool.map(lambda name: api.run(SHORT | {"name": name}).runs[0]["score"], "abc"))
     assert found == [expected] * 3 and signal.getsignal(signal.SIGINT) is handler
     assert capfd.readouterr() == ("", "")
+
+
+def test_conformance_can_be_checked_under_a_running_loop():
+    async def cell():
+        return api.conformance_faults(get_benchmark("practice"))
+
+    assert asyncio.run(cell()) == []
 
 
 def test_bad_input_raises_and_a_pause_warns():
