@@ -180,6 +180,13 @@ def test_a_shipped_config_loads_fits_the_schema_and_states_its_cap(path):
     assert config.model.provider not in PROVIDERS or config.model.price == "free" or written["limits"]["usd"] > 0
 
 
+def test_the_schema_takes_off_wherever_the_loader_does():
+    lifted = {"limits": dict.fromkeys(("usd", "episode_usd", "levels", "level_cutoff"), "off")}
+    lifted["agent"] = dict.fromkeys(("window_rounds", "level_handoff"), "off")
+    load_config(lifted)
+    jsonschema.validate(lifted, vista("schema").json)
+
+
 def test_the_schema_refuses_an_unknown_key():
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"arms": {"a": {"agent": {"frame": "on"}}}}, vista("schema").json)

@@ -70,7 +70,9 @@ class ModelConfig(Section):
         default={},
         description="Added to every request. `$NAME` in a value is read from the environment, and not saved.",
     )
-    traces: Path | None = Field(default=None, description="For `replay`: a folder of `<game or task id>.json`.")
+    traces: Path | None = Field(
+        default=None, description="For `replay`: a folder of `<game or task id>.json`, or of official ARC recordings."
+    )
     max_output_tokens: int = Field(
         default=64_000, ge=16, le=1_000_000, description="The limit of one reply, with reasoning."
     )

@@ -1,7 +1,10 @@
 """The config's JSON Schema, as an editor needs it."""
 
-from vista_cli.config.schema import ARM_KEYS, Config
+from vista_cli.config.schema import ARM_KEYS, AgentConfig, Config, Limits
+from vista_cli.config.values import Liftable
 from vista_cli.data import Json
+
+LIFTABLE = [name for name, key in (AgentConfig.model_fields | Limits.model_fields).items() if Liftable in key.metadata]
 
 
 def json_schema() -> Json:
@@ -29,7 +32,7 @@ def as_written(name: str, key: Json) -> Json:
         others = [{"enum": ["on", "off"]}]
     elif "off" in key.get("enum", ()):
         others = [{"type": "boolean"}]
-    elif name in ("usd", "level_cutoff", "level_handoff", "window_rounds"):
+    elif name in LIFTABLE:
         others = [{"enum": ["off", False]}]
     elif name == "headers":
         key["additionalProperties"] = {"type": ["string", "integer", "null"]}

@@ -134,7 +134,9 @@ class Config(Section):
     assets: Path | None = Field(
         default=None, description="The folder of games. Default: the cache, filled on first use."
     )
-    seed: int = Field(default=0, ge=0, lt=2**31, description="Seeds the games and the explorer.")
+    seed: int = Field(
+        default=0, ge=0, lt=2**31, description="Seeds the games, the visual-memory tasks and the explorer."
+    )
     repeats: int = Field(default=1, ge=1, description="Episodes of each task.")
     jobs: int = Field(default=4, ge=1, le=10_000, description="Episodes at once.")
     executor: Annotated[Literal["local", "ray"], Word] = Field(default="local", description="Where episodes run.")
