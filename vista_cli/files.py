@@ -55,3 +55,9 @@ def read_text(path: Path, limit: int, errors: str = "strict") -> str:
         return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text ({error.reason} at byte {error.start})") from None
+
+
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path
+
+    return Path(os.environ.get("VISTA_CACHE") or user_cache_path("vista"))

@@ -17,6 +17,7 @@ from tests.support.fake_api import FakeApi
 from tests.support.viewing import get
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
+from vista_cli.environments.registry import get_benchmark
 from vista_cli.runner.serving import open_session, played_outside
 
 
@@ -101,7 +102,7 @@ def test_a_client_gets_the_models_tools_and_can_leave_and_come_back():
     assert [view.error for view in views] == [False, False, True]
     assert [episode["end"] for episode in scores()["episodes"]] == ["pending", "interrupted"]
     (again,) = asyncio.run(visit(("observe", {})))[2]
-    assert "Remember this." in again.text and again.status["turn"] == 1 and again.images == views[1].images
+    assert "Remember this." in again.text and again.status["turn"] == 1 and again.images == views[1].images[-1:]
     assert len(events("results/run/flash", "step")) == 2
 
     with FakeApi(players.chaotic) as api:
@@ -109,3 +110,12 @@ def test_a_client_gets_the_models_tools_and_can_leave_and_come_back():
     assert instructions.startswith(api.views[0].system)
     offered = [(tool["name"], tool["description"], tool["parameters"]) for tool in api.views[0].tools]
     assert [(tool.name, tool.description, tool.input_schema) for tool in tools[1:]] == offered
+
+
+def test_it_reads_the_env_file_as_other_commands_do(monkeypatch):
+    monkeypatch.setenv("ARC_BASE_URL", "no address")
+    monkeypatch.delenv("VISTA_CACHE")
+    monkeypatch.setattr("platformdirs.user_cache_path", Path)
+    Path(f"mine/arc-agi-3-{get_benchmark('arc-agi-3').protocol}").mkdir(parents=True)
+    Path(".env").write_text("VISTA_CACHE=mine", encoding="utf-8")
+    assert "holds no arc-agi-3 games" in vista("mcp", "--set", "benchmark=arc-agi-3", status=2).err

@@ -25,12 +25,14 @@ def mcp(
     from functools import partial
 
     from vista_cli.clients.mcp_server import HttpServer, serve_stdio
+    from vista_cli.config.env_file import load_keys
     from vista_cli.config.load import load_config
     from vista_cli.config.plan import make_plan
     from vista_cli.loopback import address_of, listen, secret_path
     from vista_cli.results.log import read_summary
     from vista_cli.runner.serving import open_session, played_outside
 
+    load_keys()
     plan = make_plan(played_outside(load_config(config, overrides or ())), out)
     protocol = sys.stdout
     listener = None if port is None else listen(port)

@@ -1,13 +1,12 @@
 """Benchmarks by name, and where their games are kept."""
 
-import os
 import pkgutil
 from functools import cache
 from pathlib import Path
 
 from vista_cli.environments.base import Benchmark
 from vista_cli.errors import UserError, suggest
-from vista_cli.files import staged_folder
+from vista_cli.files import cache_folder, staged_folder
 
 BUILT_IN = {
     "practice": "vista_cli.environments.practice.benchmark:Practice",
@@ -41,9 +40,7 @@ def plug_ins() -> dict[str, str]:
 
 def cached_assets(benchmark: Benchmark) -> Path:
     """The benchmark's folder in the user's cache, downloaded now if it is missing."""
-    from platformdirs import user_cache_path
-
-    folder = Path(os.environ.get("VISTA_CACHE") or user_cache_path("vista")) / f"{benchmark.name}-{benchmark.protocol}"
+    folder = cache_folder() / f"{benchmark.name}-{benchmark.protocol}"
     if not folder.is_dir():
         with staged_folder(folder) as draft:
             benchmark.fetch(draft)

@@ -10,7 +10,7 @@ import secrets
 from contextlib import suppress
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from vista_cli.files import cache_folder
 
 KEY_BYTES = 32
 SECRET_CHARS = 32
@@ -31,7 +31,7 @@ def sign(key: bytes, message: bytes) -> str:
 
 def user_key() -> bytes:
     """Kept in the cache. If it cannot be kept there in private, this start has a key of its own."""
-    path = Path(os.environ.get("VISTA_CACHE") or user_cache_path("vista"), ".viewer-key")
+    path = cache_folder() / ".viewer-key"
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as new:
