@@ -94,6 +94,11 @@ def to_game(action: Json, scale: int) -> Json:
     return action | {axis: action[axis] // scale for axis in "xy" if type(action.get(axis)) is int}
 
 
+def to_shown(action: Json, scale: int) -> Json:
+    """With a click at the middle of its cell."""
+    return action | {axis: action[axis] * scale + scale // 2 for axis in "xy" if type(action.get(axis)) is int}
+
+
 def evenly_spaced(total: int, wanted: int) -> list[int]:
     """Up to `wanted` of `total` indices, always with the last, and with the first if there is room."""
     if wanted == 1 or total == 1:
