@@ -22,7 +22,7 @@ from tests.support.protocols import Answer
 from vista_cli.checks.projection import Projection
 from vista_cli.config.load import load_config
 from vista_cli.config.plan import make_plan
-from vista_cli.results.events import Reply, Summary, Totals
+from vista_cli.results.events import Reply, Summary
 from vista_cli.results.log import read_events
 from vista_cli.results.tally import Tally
 from vista_cli.runner.supervisor import progress_of
@@ -30,7 +30,7 @@ from vista_cli.runner.supervisor import progress_of
 NOTE = "note " * 320  # 400 tokens, for each of the two notes
 JOBS = 5
 # Actions for each `play`, and other calls for each `play`. Those of `lean` are from its model-played sample.
-HABITS = {"vista": (1, 0), "lean": (7.1, 0.21)}
+HABITS = {"vista": (1, 0), "lean": (9.2, 0.04)}
 SCALES = {"vista": 8, "lean": 4}
 
 
@@ -75,7 +75,7 @@ def play_all(config, traces, preset, output):
 def projections(config, usd, shares):
     """What the display would say once each share of the dollars is spent, with the games played `JOBS` at once."""
     plan = make_plan(load_config(config), Path("unused"))
-    progress = {spec.name: progress_of(spec, "pending", Totals(), None) for spec in plan.episodes}
+    progress = {spec.name: progress_of(spec, "pending", Tally()) for spec in plan.episodes}
     projection, waiting, shares = Projection(plan), list(enumerate(plan.episodes)), list(shares)
     running, spent = [], 0
 
@@ -91,8 +91,7 @@ def projections(config, usd, shares):
             tally.apply(event)
             if isinstance(event, Reply | Summary):
                 break
-        levels = (tally.turns[-1].levels_completed, tally.turns[-1].levels)
-        progress[spec.name] = progress_of(spec, getattr(event, "end", "running"), tally.totals, levels)
+        progress[spec.name] = progress_of(spec, getattr(event, "end", "running"), tally)
         if isinstance(event, Reply):
             spent += event.usd
             heapq.heappush(running, (time + 1, number, spec, events, tally))

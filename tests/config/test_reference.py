@@ -3,7 +3,7 @@
 import re
 
 from tests.support.commands import ROOT
-from vista_cli.config.load import section_of
+from vista_cli.config.load import fields_of, section_of
 from vista_cli.config.schema import Config
 
 PAGE = ROOT / "docs" / "config.md"
@@ -11,7 +11,7 @@ TABLE = re.compile(r"(<!-- keys: (\w+) -->\n)(?:\|.*\n)*")
 
 
 def rows(model, prefix=""):
-    for name, field in model.model_fields.items():
+    for name, field in fields_of(model).items():
         if field.description:
             default = {True: "on", False: "off"}[field.default] if isinstance(field.default, bool) else field.default
             shown = "" if default in (None, {}) or name == "name" or field.is_required() else f"`{default}`"
@@ -29,7 +29,7 @@ def with_tables(page):
 
 def test_the_reference_has_every_key_as_the_schema_gives_it():
     page = PAGE.read_text(encoding="utf-8")
-    assert [section for _, section in TABLE.findall(page)] == ["top", "model", "agent", "limits"]
+    assert [section for _, section in TABLE.findall(page)] == ["top", "model", "agent", "limits", "branch"]
     assert page == with_tables(page)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from pydantic import BaseModel, Field
 
-from tests.support.commands import cut, events, replaying, run, vista
+from tests.support.commands import cut, events, replaying, run, scores, vista
 from vista_cli import api
 from vista_cli.environments import registry
 
@@ -70,7 +70,7 @@ MOVES = [
 
 @pytest.fixture(autouse=True)
 def odd(monkeypatch):
-    monkeypatch.setitem(registry.BUILT_IN, "odd", f"{__name__}:Odd")
+    monkeypatch.setattr(registry, "plug_ins", lambda: {"odd": f"{__name__}:Odd"})
     yield
     registry.get_benchmark.cache_clear()
 
@@ -116,3 +116,27 @@ def test_any_details_can_be_reported(details, monkeypatch):
         vista("score", "results", "--verify", "--format", form)
     vista("view", "results", "--export", "site")
     assert [row["score"] for row in api.load("results").episodes] == [4, 3]
+
+
+def uninstall(monkeypatch):
+    monkeypatch.setattr(registry, "plug_ins", dict)
+    registry.get_benchmark.cache_clear()
+
+
+def test_a_finished_run_is_scored_without_its_plug_in(monkeypatch):
+    play(arms={"x": {}, "y": {"agent": {"notes": False}}}, repeats=2)
+    uninstall(monkeypatch)
+    entry = scores("results/run/x")
+    assert entry["score"] == pytest.approx((12 * 9) ** 0.5) and entry["breakdown"]["count"] == 4
+    assert "oddness" in vista("compare", "results/run/x", "results/run/y").out
+    assert scores("results/run/x/a")["score"] == pytest.approx(12)
+    vista("view", "results", "--export", "site")
+    vista("score", "results", "--verify")
+
+
+def test_an_unfinished_run_has_no_score_without_its_plug_in(monkeypatch):
+    play()
+    cut("results/run/a", 4)
+    uninstall(monkeypatch)
+    entry = scores()
+    assert (entry["complete"], entry["score"], entry["missing"]) == (False, None, 1)

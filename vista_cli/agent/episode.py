@@ -28,7 +28,15 @@ class Episode:
         self.log.follow(self._apply)
         self._versions: list[dict[str, str]] = []  # each set that has played a part
         game = self.benchmark.game(spec.task, spec.options, shared)
-        self.harness = Harness(game, self.log, self.tally, spec.config.agent, spec.options.actions, spec.own.tools)
+        self.harness = Harness(
+            game,
+            self.log,
+            self.tally,
+            spec.config.agent,
+            spec.options.actions,
+            spec.own.tools,
+            spec.config.limits.levels,
+        )
         self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
         self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
 
@@ -47,7 +55,7 @@ class Episode:
         log.open()
         with log.untimed():
             if log.empty:
-                log.append(self._start(versions))
+                log.append(self.start_event(versions))
             for role, guide in enumerate(() if self.tally.turns else spec.guides[: len(self.tools)]):
                 log.append(Note(role=role, name="guide", content=guide))
             self._charge_lost_request()
@@ -56,7 +64,7 @@ class Episode:
             if versions != self._versions[-1]:
                 log.append(Upgrade(versions=versions))
 
-    def _start(self, versions: dict[str, str]) -> Start:
+    def start_event(self, versions: dict[str, str]) -> Start:
         spec = self.spec
         return Start(
             run=spec.config.name,
@@ -80,8 +88,13 @@ class Episode:
     @property
     def end(self) -> FinalEnd | None:
         """By the game or a limit."""
-        late = self.log.seconds >= self.spec.config.limits.hours * 3600
-        return self.harness.end or ("time_limit" if late else None)
+        limits, totals = self.spec.config.limits, self.tally.totals
+        if self.harness.end:
+            return self.harness.end
+        # What a server's faults cost must not end an episode.
+        if limits.episode_usd and totals.usd - totals.usd_discarded >= limits.episode_usd:
+            return "cost_limit"
+        return "time_limit" if self.log.seconds >= limits.hours * 3600 else None
 
     def finish(self, end: FinalEnd) -> None:
         task, repeat = self.spec.task, self.spec.options.repeat

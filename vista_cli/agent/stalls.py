@@ -2,7 +2,7 @@
 
 from vista_cli.errors import Halt
 from vista_cli.harness.arguments import PLAY
-from vista_cli.results.events import Context, Event, Reply, Result, Say, Step, Stop
+from vista_cli.results.events import Branch, Context, Event, Reply, Result, Say, Step, Stop
 
 MAX_IDLE = 100
 MAX_SILENT = 10
@@ -16,6 +16,7 @@ class Stalls:
 
     def __init__(self) -> None:
         self.plays = 0
+        self._turn = 0
         self._idle = 0  # replies since the game last moved
         self._silent = 0  # in a row with no tool call
         self._discarded = 0  # in a row that were refused, cut off or empty
@@ -26,8 +27,13 @@ class Stalls:
 
     def apply(self, event: Event) -> None:
         match event:
+            case Branch():  # how the source got on says nothing of this run's player and server
+                self._idle = self._silent = self._discarded = self._forfeits = 0
+                self._acted = False
+                if event.inherited.fresh_context:
+                    self.plays = self._turn
             case Step():
-                self._idle = 0
+                self._idle, self._turn = 0, event.turn
                 self._forfeits += event.refusal is not None
                 self._acted |= event.action is not None
             case Say(reason="checkpoint" | "question"):

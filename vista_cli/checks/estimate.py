@@ -1,40 +1,60 @@
 """The price of a run before it starts: a range for each arm, and whether the cap will do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from vista_cli.checks.cost_model import HIGH, LIKELY, LOW, SECONDS_A_CALL, TOKENS_A_SECOND, Cost, CostModel, Habits
+from vista_cli.checks.cost_model import (
+    HIGH,
+    LIKELY,
+    LOW,
+    SECONDS_A_CALL,
+    TOKENS_A_SECOND,
+    Cost,
+    CostModel,
+    Habits,
+    first_actions,
+)
+from vista_cli.config.parts import CLIENTS
 from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.runner.branching import Cut, plan_cuts
 
 CASES = (LOW, LIKELY, HIGH)
 
 
 def estimate_lines(plan: Plan) -> Iterator[str]:
     totals, priced = [0.0, 0.0, 0.0], False
+    cuts = {cut.spec.name: cut for cut in plan_cuts(plan, plan.episodes)}
     for first in plan.first_episodes:
         if first.config.model.name is None and first.config.model.price is None:
             continue  # a script, or an outside client
         model, specs = CostModel(first), [spec for spec in plan.episodes if spec.arm == first.arm]
-        low, likely, high = (arm_cost(model, specs, habits) for habits in CASES)
+        low, likely, high = (arm_cost(model, specs, cuts, habits) for habits in CASES)
         hours = f"{in_hours(low)} to {in_hours(high)} hours"
         calls = f"about {likely.calls:,.0f} calls"
         if model.pricing is None or not high.usd:
             yield f"Estimate for {first.arm or plan.config.name}: no dollars; {hours}, {calls}."
         else:
             dollars = f"{in_dollars(low.usd)} to {in_dollars(high.usd)}, likely {in_dollars(likely.usd)}"
+            if first.config.model.provider in CLIENTS and not first.config.model.api_key_env:
+                dollars += ", as an API equivalent"
+            else:
+                totals = [total + case.usd for total, case in zip(totals, (low, likely, high), strict=True)]
             yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {hours}, {calls}."
-            totals = [total + case.usd for total, case in zip(totals, (low, likely, high), strict=True)]
         priced = True
     if priced:
         yield from assumptions(plan)
         yield from cap_warning(plan.config.limits.usd, *totals)
 
 
-def arm_cost(model: CostModel, specs: Sequence[EpisodeSpec], habits: Habits) -> Cost:
+def arm_cost(model: CostModel, specs: Sequence[EpisodeSpec], cuts: Mapping[str, Cut], habits: Habits) -> Cost:
     """Its `seconds` are those of the wall clock, with `jobs` episodes at once."""
     config, by_task = specs[0].config, {}
     for spec in (spec for spec in specs if spec.options.repeat == 0):
-        cost = model.cost(model.actions_by_level(spec, habits), habits.output, model.calls_an_action(habits))
+        levels = model.actions_by_level(spec, habits)
+        if cut := cuts.get(spec.name):
+            to_play = levels[cut.levels_completed :] if model.baselines(spec) else levels
+            levels = first_actions(to_play, spec.options.actions - cut.actions)
+        cost = model.cost(levels, habits.output, model.calls_an_action(habits))
         share = min(1, config.limits.hours * 3600 / cost.seconds) if cost.seconds else 1
         if config.limits.episode_usd and cost.usd:
             share = min(share, config.limits.episode_usd / cost.usd)
@@ -62,7 +82,7 @@ def assumptions(plan: Plan) -> Iterator[str]:
         assumed.append("up to the whole action limit")
     yield f"Assumed (low / likely / high): {'; '.join(assumed)}."
     yield (
-        f"Also: the whole run from its start, a prompt cache that works, and {SECONDS_A_CALL} s a call plus "
+        f"Also: a run that has not begun, a prompt cache that works, and {SECONDS_A_CALL} s a call plus "
         f"{TOKENS_A_SECOND} output tokens a second. A model that never finishes a game costs more."
     )
 

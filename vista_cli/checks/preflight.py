@@ -14,6 +14,7 @@ from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import player_class
+from vista_cli.runner.branching import plan_cuts
 from vista_cli.runner.readiness import check_parts, check_player
 from vista_cli.terminal import count
 
@@ -27,11 +28,23 @@ async def check_plan(plan: Plan, live: bool) -> AsyncIterator[Finding]:
             check_parts(spec)
         except UserError as error:
             yield Finding(False, "agent", str(error))
+    if config.branch.source:
+        yield branch_finding(plan)
     for spec in {spec.config.model.model_dump_json(): spec for spec in plan.first_episodes}.values():
         for finding in await model_findings(spec, live):
             yield finding
     async for finding in check_tasks(plan):
         yield finding
+
+
+def branch_finding(plan: Plan) -> Finding:
+    try:
+        cuts = plan_cuts(plan, plan.episodes)
+    except UserError as error:
+        return Finding(False, "branch", str(error))
+    return Finding(
+        True, "branch", f"{len(cuts)} of {count(len(plan.episodes), 'episode')} start from the source's play"
+    )
 
 
 async def model_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:

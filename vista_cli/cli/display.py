@@ -8,6 +8,7 @@ from contextlib import ExitStack, asynccontextmanager
 from rich.console import Console
 from rich.live import Live
 
+from vista_cli.checks.projection import Projection
 from vista_cli.cli.progress_view import ProgressView
 from vista_cli.cli.scoreboard import Scoreboard
 from vista_cli.config.plan import Plan
@@ -18,24 +19,32 @@ from vista_cli.terminal import one_line
 
 REFRESH_SECONDS = 0.25
 LINE_SECONDS = 30
+PROJECTION_SHARE = 0.01  # of the time
 
 
-def projected(plan: Plan, control: Control) -> float | None:
-    """The whole run's cost, if the rest costs as much for its share of levels or actions as the part played."""
-    episodes = control.progress.values()
-    done = sum(
-        1 if p.state in FINAL_ENDS else max(p.levels_completed / max(p.levels, 1), p.actions / p.action_limit)
-        for p in episodes
-    )
-    if done < 0.01 or all(p.state in FINAL_ENDS for p in episodes):
-        return None
-    played = sum(p.usd for p in episodes)
-    return played * len(episodes) / done + max(0, control.budget.spent - played)
+class Forecast:
+    """The projection, worked out seldom enough to cost the run nothing."""
+
+    def __init__(self, plan: Plan, control: Control) -> None:
+        self._projection, self._control = Projection(plan), control
+        self._usd: float | None = None
+        self._due = 0.0
+
+    def usd(self) -> float | None:
+        episodes = self._control.progress.values()
+        played = sum(episode.usd for episode in episodes)
+        if not played or all(episode.state in FINAL_ENDS for episode in episodes):
+            return None
+        if (began := time.monotonic()) >= self._due:
+            elsewhere = max(0, self._control.budget.spent - played)  # on earlier attempts, or arms no longer planned
+            self._usd = self._projection.usd(self._control.progress) + elsewhere
+            self._due = began + (time.monotonic() - began) / PROJECTION_SHARE
+        return self._usd
 
 
 @asynccontextmanager
 async def display(plan: Plan, control: Control) -> AsyncIterator[None]:
-    view = ProgressView(control, Scoreboard(plan))
+    view, forecast = ProgressView(control, Scoreboard(plan)), Forecast(plan, control)
     console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     live = Live(console=console, auto_refresh=False, transient=True, redirect_stdout=False)
     warned = 0
@@ -57,10 +66,10 @@ async def display(plan: Plan, control: Control) -> AsyncIterator[None]:
         while True:
             show_warnings()
             if console.is_terminal:
-                live.update(view.table(projected(plan, control), console.width, console.height), refresh=True)
+                live.update(view.table(forecast.usd(), console.width, console.height), refresh=True)
             elif time.monotonic() - printed >= LINE_SECONDS:
                 printed = time.monotonic()
-                console.print("\n".join(view.lines(projected(plan, control))))
+                console.print("\n".join(view.lines(forecast.usd())))
             await asyncio.sleep(REFRESH_SECONDS)
 
     control.on_change = changed
@@ -74,4 +83,4 @@ async def display(plan: Plan, control: Control) -> AsyncIterator[None]:
             task.cancel()
             stack.close()
             show_warnings()
-            console.print(view.overall(projected(plan, control)))
+            console.print(view.overall(forecast.usd()))

@@ -18,7 +18,7 @@ class Scoreboard:
         self._runs: dict[str | None, RunResult] = {}
         for arm in plan.arms:
             with suppress(UserError, OSError):  # the display must never be what stops a run
-                self._runs[arm] = read_run(plan.arm_folder(arm))
+                self._runs[arm] = read_run(plan.arm_folder(arm), playing=True)
         names = {spec.folder: spec.name for spec in plan.episodes}
         self._names = {arm: [names.get(e.folder, "") for e in run.episodes] for arm, run in self._runs.items()}
         self.bases: dict[str, str] = {}  # each episode's `usd_basis`

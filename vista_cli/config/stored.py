@@ -18,7 +18,9 @@ FREE_KEYS = frozenset(
     }
 )
 
-WHAT_PLAYS = frozenset({"benchmark", "model.provider", "agent.preset"})  # never taken from the stored config
+WHAT_PLAYS = frozenset(
+    {"benchmark", "model.provider", "agent.preset", "branch.from"}
+)  # never taken from the stored config
 
 
 @cache
@@ -35,7 +37,7 @@ def stored_values(config: Json) -> Json:
 def shown_values(config: Json) -> Json:
     """The same, with the user's own parts named without their folders. They are compared by content."""
     values = stored_values(config)
-    for key in ("agent.prompt", "agent.context", "model.provider"):
+    for key in ("agent.prompt", "agent.context", "model.provider", "branch.from"):
         values[key] = values[key] and without_folder(values[key])
     values["agent.tools"] = [without_folder(tool) for tool in values["agent.tools"]]
     return values

@@ -38,10 +38,11 @@ class Harness:
         settings: AgentConfig,
         actions: int,
         own_tools: Sequence[UserCode] = (),
+        levels: int | None = None,
     ) -> None:
         self.roles, self.settings, self.turns = game.roles, settings, tally.turns
         self.pictures = Pictures(log.folder)
-        self._tally, self._actions = tally, actions
+        self._tally, self._actions, self._levels = tally, actions, levels
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
         self.sight = Sight(self.store, self._standing)
@@ -64,7 +65,12 @@ class Harness:
 
     @property
     def end(self) -> FinalEnd | None:
-        return self.turns[-1].end or ("action_limit" if self._tally.totals.actions >= self._actions else None)
+        last = self.turns[-1]
+        if last.end:
+            return last.end
+        if self._levels and last.levels_completed >= self._levels:
+            return "level_limit"
+        return "action_limit" if self._tally.totals.actions >= self._actions else None
 
     @property
     def role(self) -> int:

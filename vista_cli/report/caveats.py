@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from vista_cli.config.model_names import bare_name
 from vista_cli.config.model_section import LOGGED_FIELDS
 from vista_cli.config.parts import CLIENTS, is_reference
 from vista_cli.report.client_play import client_notes
@@ -14,6 +15,7 @@ from vista_cli.results.record import ADDRESS
 from vista_cli.terminal import count
 
 SNAPSHOT = r"(-latest|[-@]\d{4}(-?\d\d){0,2})?"
+SAID_APART = ("limits.levels", "limits.episode_usd")
 PLAYERS = {
     "explorer": "Played by the keyless explorer: it checks the pipeline, and is no evidence about frames or any model.",
     "reference": "Played by the benchmark's reference solver: a script that knows the rules, and not a model.",
@@ -23,7 +25,7 @@ PLAYERS = {
 
 
 def notes(run: RunResult) -> list[str]:
-    return [*scope(run), *standing(run), *cautions(run), *settings(run)]
+    return [*scope(run), *standing(run), *inheritance(run), *cautions(run), *limits(run), *settings(run)]
 
 
 def scope(run: RunResult) -> Iterator[str]:
@@ -49,6 +51,31 @@ def standing(run: RunResult) -> Iterator[str]:
         yield f"No {run.benchmark.metric}: there is no baseline for each level of {', '.join(unscored[:8])}."
     elif run.complete and run.games < MIN_GAMES:
         yield f"Too few games for an interval, which needs {MIN_GAMES}."
+
+
+def inheritance(run: RunResult) -> Iterator[str]:
+    taken = [episode.totals.inherited for episode in run.episodes if episode.totals.inherited]
+    if not taken:
+        return
+    actions, calls = sum(each.actions for each in taken), sum(each.model_calls for each in taken)
+    yield (
+        f"Branched from {taken[0].source}: {len(taken)} of {count(len(run.episodes), 'episode')} inherited "
+        f"{count(actions, 'action')} played by {taken[0].player}, which the score includes. Their "
+        f"{count(calls, 'call')} cost ${sum(each.usd for each in taken):,.2f}, which this run's cost leaves out."
+    )
+    if fresh := sum(each.fresh_context for each in taken):
+        yield f"{count(fresh, 'episode')} went on in a fresh context, with the notes as they were then."
+
+
+def limits(run: RunResult) -> Iterator[str]:
+    chosen, ends = run.record.config["limits"], Counter(episode.end for episode in run.episodes)
+    if levels := chosen["levels"]:
+        yield (
+            f"Limited to {count(levels, 'level')} an episode, which ended {ends['level_limit']} of them. "
+            "Later levels count as not completed."
+        )
+    if usd := chosen["episode_usd"]:
+        yield f"Limited to ${usd:,.2f} an episode, which ended {ends['cost_limit']} of them."
 
 
 def cautions(run: RunResult) -> Iterator[str]:
@@ -78,6 +105,11 @@ def cautions(run: RunResult) -> Iterator[str]:
         yield f"The user's own tools failed on {count(failures, 'call')}, and the player was told so."
     if overflows := sum(episode.totals.overflows for episode in episodes):
         yield f"The server found {count(overflows, 'request')} too large, so some contexts ended early."
+    if abandoned := sum(episode.totals.abandoned for episode in episodes):
+        yield f"{count(abandoned, 'context')} ended early, since the server would not take the history."
+    if conceded := sum((Counter(episode.totals.concessions) for episode in episodes), Counter[str]()):
+        changes = ", ".join(f"{name} ({count(calls, 'call')})" for name, calls in conceded.items())
+        yield f"Requests were changed so that the server would take them: {changes}."
     if config["model"]["price"] is None and any(e.totals.usage.input and not e.totals.usd for e in episodes):
         yield "The model had no price, so what it cost is not known."
     if estimated := sum(episode.totals.usd_estimated for episode in episodes):
@@ -85,8 +117,9 @@ def cautions(run: RunResult) -> Iterator[str]:
 
 
 def other_models(run: RunResult) -> Iterator[str]:
-    asked = run.record.config["model"]["name"]
+    asked, deployment = (run.record.config["model"][key] for key in ("name", "deployment"))
     served = sum((Counter(episode.totals.served) for episode in run.episodes), Counter[str]())
+    del served[deployment]
     others = [f"{name} ({count(calls, 'call')})" for name, calls in served.items() if not same_model(asked, name)]
     if asked and others:
         yield f"The model asked for was {asked}, but the server said that it used {', '.join(others)}."
@@ -94,7 +127,7 @@ def other_models(run: RunResult) -> Iterator[str]:
 
 def same_model(asked: str | None, served: str) -> bool:
     """A server may put its vendor before a name, and the date of a snapshot after it."""
-    asked, served = (name.rpartition("/")[2].lower().removesuffix(":latest") for name in (asked or "", served))
+    asked, served = (bare_name(name).removesuffix(":latest") for name in (asked or "", served))
     return bool(re.fullmatch(re.escape(asked.removesuffix("-latest")) + SNAPSHOT, served))
 
 
@@ -113,7 +146,7 @@ def settings(run: RunResult) -> Iterator[str]:
     config, usual = run.record.config, run.benchmark.actions
     if (limit := config["limits"]["actions"]) not in (None, usual):
         yield f"Limited to {count(limit, 'action')} an episode; the benchmark's limit is {usual:,}."
-    if changed := run.record.changed:
+    if changed := {key: value for key, value in run.record.changed.items() if key not in SAID_APART}:
         yield f"Unlike the preset: {', '.join(f'{key} {setting(value)}' for key, value in changed.items())}."
     if files := run.record.own_files:
         yield f"The user's own files, by SHA-256: {', '.join(f'{name} {value}' for name, value in files.items())}."

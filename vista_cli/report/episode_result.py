@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vista_cli.config.fit import check_fit
 from vista_cli.environments.base import Benchmark, Outcome, Task
-from vista_cli.environments.registry import get_benchmark
+from vista_cli.report.recorded_scoring import RecordedScoring
 from vista_cli.results.events import FINAL_ENDS, Summary, Totals
 from vista_cli.results.layout import broken_link, earlier_attempts
 from vista_cli.results.log import LOG, DamagedLog, read_events, read_summary
@@ -42,8 +42,9 @@ class EpisodeResult:
         return self.totals.usd + self.redone_usd
 
 
-def read_episode(folder: Path, record: RunRecord, task: Task, repeat: int, verify: bool = False) -> EpisodeResult:
-    benchmark = get_benchmark(record.benchmark)
+def read_episode(
+    folder: Path, record: RunRecord, benchmark: Benchmark, task: Task, repeat: int, verify: bool = False
+) -> EpisodeResult:
     start, cause, damaged = None, None, False
     try:
         if problem := broken_link(folder):
@@ -95,9 +96,8 @@ def tally_of(folder: Path) -> Tally:
 def check(folder: Path, benchmark: Benchmark, task: Task, summary: Summary) -> None:
     """Recompute the summary from the whole log, and hash every frame."""
     tally = tally_of(folder)
-    if benchmark.outcome(task, tally.turns) != summary.outcome or (
-        tally.turns and tally.turns[-1].end not in (None, summary.end)
-    ):
+    outcome = summary.outcome if isinstance(benchmark, RecordedScoring) else benchmark.outcome(task, tally.turns)
+    if outcome != summary.outcome or (tally.turns and tally.turns[-1].end not in (None, summary.end)):
         raise DamagedLog("the summary's result is not what the turns give")
     if tally.totals != summary.totals:
         raise DamagedLog("the summary's totals are not what the events add up to")

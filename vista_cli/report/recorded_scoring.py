@@ -116,6 +116,8 @@ def benchmark_for_reports(name: str, run: Path) -> Benchmark:
         scoring = codec().validate_json((run / SCORING).read_bytes())
     except ValidationError as error:
         raise UserError(f"{run / SCORING} is damaged ({explain(error)}). `vista run` writes it again.") from None
-    settings = {key: getattr(scoring, key) for key in ("metric", "mean", "actions", "clocked", "baseline", "departures")}
+    settings = {
+        key: getattr(scoring, key) for key in ("metric", "mean", "actions", "clocked", "baseline", "departures")
+    }
     stand_in: Benchmark = type(name, (RecordedScoring,), settings | {"name": name, "scoring": scoring})()
     return stand_in

@@ -10,10 +10,10 @@ from vista_cli.harness.history import level_of
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.scores import episode_entry, run_entry, tokens
-from vista_cli.results.events import Failure, Reply, Step, Usage
+from vista_cli.results.events import Branch, Failure, Reply, Step, Usage
 from vista_cli.results.log import DamagedLog, read_events
 
-FLOATS = ("score", "score_so_far", "lower_bound", "seconds", "usd", "usd_estimated", "usd_discarded")
+FLOATS = ("score", "score_so_far", "lower_bound", "seconds", "usd", "usd_estimated", "usd_discarded", "usd_inherited")
 
 
 class Results:
@@ -77,10 +77,12 @@ def with_the_same_keys(rows: list[Json]) -> list[Json]:
 
 def events_by_turn(episode: EpisodeResult) -> Iterator[tuple[Step, Step | Reply | Failure]]:
     """Each action and call, with the turn that stood when it was made. A damaged episode gives none."""
-    latest = None
+    latest, inherited = None, episode.totals.inherited
     with suppress(DamagedLog):
         for event in () if episode.damaged else read_events(episode.folder):
-            if latest and isinstance(event, Step | Reply | Failure):
+            if isinstance(event, Branch) and event.inherited == inherited:
+                inherited = None  # the calls before it were another run's
+            if latest and (isinstance(event, Step) or (isinstance(event, Reply | Failure) and not inherited)):
                 yield latest, event
             if isinstance(event, Step):
                 latest = event

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from vista_cli.config.stored import shown_config
 from vista_cli.environments.base import Benchmark, select
-from vista_cli.environments.registry import get_benchmark
+from vista_cli.environments.registry import BUILT_IN, get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.report import rubric
-from vista_cli.report.episode_result import EpisodeResult, read_episode
+from vista_cli.report.episode_result import EpisodeResult, read_episode, tally_of
 from vista_cli.report.lists import listed
+from vista_cli.report.recorded_scoring import benchmark_for_reports, save_scoring, turns_key
 from vista_cli.report.recording_notes import recording_notes
 from vista_cli.report.statistics import aggregate
 from vista_cli.results.events import Start
@@ -155,7 +156,8 @@ def find_folders(paths: Iterable[Path], follow_links: bool = True) -> list[Path]
     return list(found.values())
 
 
-def read_run(folder: Path, verify: bool = False) -> RunResult:
+def read_run(folder: Path, verify: bool = False, playing: bool = False) -> RunResult:
+    """Only a command that is `playing` the run loads a plug-in benchmark."""
     if problem := broken_link(folder):
         raise UserError(f"{problem}.")
     if (folder / RECORD).is_file():
@@ -175,10 +177,20 @@ def read_run(folder: Path, verify: bool = False) -> RunResult:
             inputs={start.task.id: start.inputs},
         )
         planned = [(folder, start.task, start.repeat)]
-    benchmark = get_benchmark(record.benchmark)
+    run = folder if (folder / RECORD).is_file() else folder.parent
+    benchmark = get_benchmark(record.benchmark) if playing else benchmark_for_reports(record.benchmark, run)
     record = replace(record, config=shown_config(record.config))
-    episodes = [read_episode(path, record, task, repeat, verify) for path, task, repeat in planned]
+    episodes = [read_episode(path, record, benchmark, task, repeat, verify) for path, task, repeat in planned]
     return RunResult(folder, record, benchmark, episodes)
+
+
+def record_plugin_scoring(folder: Path) -> None:
+    if read_record(folder).benchmark in BUILT_IN:
+        return
+    run = read_run(folder, playing=True)
+    unfinished = [episode for episode in run.episodes if not episode.final and not episode.damaged]
+    so_far = {turns_key(episode.task, tally_of(episode.folder).turns): episode.outcome for episode in unfinished}
+    save_scoring(folder, run.benchmark, [(episode.task, episode.outcome) for episode in run.episodes], so_far)
 
 
 def require_start(episode: Path) -> Start:

@@ -3,17 +3,20 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
 from vista_cli.data import Json
+from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.report.caveats import notes
 from vista_cli.report.client_play import client_versions, usd_basis
 from vista_cli.report.episode_result import EpisodeResult
-from vista_cli.report.run_result import RunResult, read_runs
+from vista_cli.report.run_result import RunResult, find_folders, read_runs, record_plugin_scoring
 from vista_cli.report.statistics import aggregate, interval
 from vista_cli.results.events import Usage
+from vista_cli.results.layout import RECORD
 
 SCORES = "scores.json"
 
@@ -44,6 +47,7 @@ def episode_entry(episode: EpisodeResult) -> Json:
         "mistakes": totals.mistakes,
         "seconds": totals.seconds,
         "redone": episode.redone,
+        "inherited_actions": totals.inherited.actions if totals.inherited else 0,
     }
     if not episode.final:
         entry |= {"score_so_far": episode.outcome.score, "cause": episode.cause, "damaged": episode.damaged}
@@ -56,7 +60,9 @@ def run_entry(run: RunResult) -> Json:
     score = aggregate(list(games.values()), benchmark.mean) if games else None
     usage = sum((episode.totals.usage for episode in episodes), Usage())
     baselines = [episode.outcome.baselines for episode in episodes]
-    published = benchmark.published(record.tasks)
+    inherited = [episode.totals.inherited for episode in episodes if episode.totals.inherited]
+    cut_short = record.config["limits"]["levels"] or record.config["limits"]["episode_usd"]
+    published = () if inherited or cut_short else benchmark.published(record.tasks)
     tools: Counter[str] = Counter()
     for episode in episodes:
         tools.update(episode.totals.tools)
@@ -90,6 +96,8 @@ def run_entry(run: RunResult) -> Json:
         "usd_unbilled": sum(episode.totals.usd_unbilled for episode in episodes),
         "usd_estimated": sum(episode.totals.usd_estimated for episode in episodes),
         "usd_discarded": sum(episode.totals.usd_discarded for episode in episodes),
+        "usd_inherited": sum(each.usd for each in inherited),
+        "inherited_actions": sum(each.actions for each in inherited),
         "redone": sum(episode.redone for episode in episodes),
         "tools": dict(tools.most_common()),
         "ends": dict(Counter(episode.end for episode in episodes).most_common()),
@@ -110,6 +118,10 @@ def as_json(data: Json) -> str:
 
 def save_scores(folder: Path) -> None:
     """Write `scores.json` for a run and for each of its arms."""
+    for arm in find_folders([folder]):
+        if (arm / RECORD).is_file():
+            with suppress(UserError):  # named among the problems below
+                record_plugin_scoring(arm)
     scores = score_runs(*(found := read_runs([folder])))
     write_atomic(folder / SCORES, as_json(scores).encode())
     for run, entry in zip(found[0], scores["runs"], strict=True):

@@ -8,7 +8,7 @@ from vista_cli.environments.base import Outcome, Status, Task
 
 FORMAT = 2
 
-FinalEnd = Literal["won", "lost", "action_limit", "time_limit", "stalled", "stopped"]
+FinalEnd = Literal["won", "lost", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"]
 OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
@@ -76,6 +76,27 @@ class Upgrade:
 
     type: Literal["upgrade"] = "upgrade"
     versions: dict[str, str]
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Inherited:
+    """What an episode took over from another run."""
+
+    source: str = ""
+    player: str = ""
+    actions: int = 0
+    model_calls: int = 0
+    usd: float = 0
+    fresh_context: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Branch:
+    """Everything before this was played and paid for in another run."""
+
+    type: Literal["branch"] = "branch"
+    inherited: Inherited
     t: float = 0
 
 
@@ -220,8 +241,11 @@ class Totals:
     tool_failures: int = 0
     handoffs: int = 0
     overflows: int = 0  # requests that the server found too large
+    abandoned: int = 0  # contexts that the server would not take, for no stated reason
+    concessions: dict[str, int] = field(default_factory=dict)  # replies, by what was changed to get them
     suspect: bool = False
     seconds: float = 0
+    inherited: Inherited | None = None  # its actions, frames and seconds count above, and nothing else of it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -238,4 +262,6 @@ class Summary:
     t: float = 0
 
 
-Event = Start | Upgrade | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary
+Event = (
+    Start | Upgrade | Branch | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary
+)

@@ -48,4 +48,5 @@ def migrate_summary(summary: Summary, folder: Path) -> Summary:
     if summary.format > 1 or not (totals.usd or totals.usage.input):  # a keyless player has neither
         return summary
     counted = tally_readable(folder).totals
-    return replace(summary, totals=replace(totals, usd_discarded=counted.usd_discarded, served=counted.served))
+    totals = replace(totals, usd_discarded=counted.usd_discarded, served=counted.served, abandoned=counted.abandoned)
+    return replace(summary, totals=totals)

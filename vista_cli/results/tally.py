@@ -1,10 +1,11 @@
 """An episode's totals, counted from its events."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from vista_cli.results.events import Context, Event, Failure, Reply, Result, Sent, Step, Stop, Summary, Totals
-from vista_cli.results.log import DamagedLog, parse, read_events, read_lines, read_summary
+from vista_cli.results.events import Branch, Context, Event, Failure, Reply, Result, Sent, Step, Stop, Summary, Totals
+from vista_cli.results.log import DamagedLog, parse, read_events, read_lines, read_start, read_summary
 
 MAX_NAMES = 32  # of tools or models; a model or a server can invent any number
 
@@ -20,6 +21,7 @@ class Tally:
         self.dearest_call = 0.0
         self.failure_seen = False  # whether the episode has stopped for a failure of the user's tool
         self.acted = False  # whether any valid action has been played
+        self.level_began = 0  # the actions that had been played by then
 
     def apply(self, event: Event) -> None:
         totals = self.totals
@@ -28,10 +30,21 @@ class Tally:
             self.stop = event if isinstance(event, Stop) else None
         match event:
             case Step():
-                self.turns.append(event)
                 totals.frames += len(event.frames)
                 totals.actions += event.turn > 0 and event.counted
+                if self.turns and event.levels_completed != self.turns[-1].levels_completed:
+                    self.level_began = totals.actions
+                self.turns.append(event)
                 self.acted |= event.action is not None
+            case Branch():
+                self.totals = Totals(
+                    actions=totals.actions,
+                    frames=totals.frames,
+                    seconds=totals.seconds,
+                    suspect=totals.suspect,
+                    inherited=event.inherited,
+                )
+                self.unanswered, self.acted = 0, False
             case Sent():
                 self.unanswered = event.usd
             case Reply():
@@ -43,8 +56,11 @@ class Tally:
                     count_name(totals.clients, str(event.served["client"])[:40])
                 if event.served.get("model"):
                     count_name(totals.served, str(event.served["model"])[:200])
+                for concession in event.served.get("concessions", ()):
+                    count_name(totals.concessions, str(concession)[:40])
             case Failure():
                 totals.failed_calls += 1
+                totals.abandoned += event.kind == "stuck" and not event.restart
                 totals.restarts += event.restart
                 totals.overflows += event.kind == "too_large"
                 self._charge(event.usd, estimated=True, discarded=True)
@@ -103,8 +119,18 @@ def costs(folder: Path) -> tuple[float, float]:
     return tally.totals.usd + tally.unanswered, tally.totals.usd_unbilled
 
 
+def own_events(folder: Path) -> Iterable[Event]:
+    """Without those that the episode inherited from another run."""
+    start = read_start(folder)
+    if start is None or not start.config.get("branch", {}).get("from"):
+        return read_events(folder)
+    events = list(read_events(folder))
+    last_branch = max((index for index, event in enumerate(events) if isinstance(event, Branch)), default=-1)
+    return events[last_branch + 1 :]
+
+
 def has_acted(folder: Path) -> bool:
     """Whether the episode has played a valid action."""
     with suppress(DamagedLog):
-        return any(isinstance(event, Step) and event.action is not None for event in read_events(folder))
+        return any(isinstance(event, Step) and event.action is not None for event in own_events(folder))
     return False

@@ -13,8 +13,21 @@ from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.harness.screen import to_shown
+from vista_cli.report.lists import listed
 from vista_cli.results.confined import read_picture
-from vista_cli.results.events import Branch, Event, Inherited, Picture, Reply, Start, Step, Summary, Upgrade
+from vista_cli.results.events import (
+    Branch,
+    Event,
+    Inherited,
+    Legend,
+    Note,
+    Picture,
+    Reply,
+    Start,
+    Step,
+    Summary,
+    Upgrade,
+)
 from vista_cli.results.layout import RECORD
 from vista_cli.results.log import LOG, DamagedLog, codec, read_events
 from vista_cli.results.pictures import Pictures, frame_path
@@ -31,10 +44,14 @@ class Cut:
     spec: EpisodeSpec
     source: Path
     events: int
+    actions: int
+    levels_completed: int
 
 
 def plan_cuts(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[Cut]:
     """For those of `specs` that the source has begun. Every fault is found before anything is written."""
+    if plan.config.branch.source is None:
+        return []
     cuts, problems = [], []
     sources = {arm: source_folder(plan, arm) for arm in {spec.arm for spec in specs}}
     records = {arm: read_record(folder) for arm, folder in sources.items()}
@@ -42,12 +59,11 @@ def plan_cuts(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[Cut]:
         source = sources[spec.arm] / spec.folder.name
         try:
             if events := inherited_events(spec, source, records[spec.arm]):
-                cuts.append(Cut(spec, source, len(events)))
+                cuts.append(checked_cut(spec, source, events))
         except (UserError, DamagedLog) as problem:
             problems.append(f"{spec.folder.name}: {problem}")
     if problems:
-        listed = "; ".join(list(dict.fromkeys(problems))[:8])
-        raise UserError(f"branch: {len(set(problems))} of the episodes cannot start there. {listed}.")
+        raise UserError(f"branch: not every episode can start there. {listed(list(dict.fromkeys(problems)))}.")
     return cuts
 
 
@@ -84,10 +100,18 @@ def inherited_events(spec: EpisodeSpec, source: Path, record: RunRecord) -> list
     limits_differ = any(ours[key] != theirs[key] for key in ("limits.actions", "limits.level_cutoff"))
     if events and isinstance(last := events[-1], Step) and last.end not in (None, "won") and limits_differ:
         events.pop()  # the game may have ended there for its limit, so that action is played again
-    actions = sum(isinstance(event, Step) and event.turn > 0 and event.counted for event in events)
+    return events
+
+
+def checked_cut(spec: EpisodeSpec, source: Path, events: list[Event]) -> Cut:
+    steps = [event for event in events if isinstance(event, Step)]
+    actions = sum(step.turn > 0 and step.counted for step in steps)
+    levels = steps[-1].levels_completed if steps else 0
     if actions > spec.options.actions:
         raise UserError(f"it has had {actions} actions by then, and limits.actions counts those too")
-    return events
+    if levels > (spec.config.limits.levels or levels):
+        raise UserError(f"it has completed {levels} levels by then, and limits.levels counts those too")
+    return Cut(spec, source, len(events), actions, levels)
 
 
 def length_at_the_end(events: list[Event], last_step: int) -> int:
@@ -113,13 +137,15 @@ def inherit(cut: Cut, versions: dict[str, str]) -> None:
     assert isinstance(theirs, Start)
     start = episode.start_event(versions)
     fresh = not same_agent(theirs, start, [role.briefing for role in episode.harness.roles])
-    if not fresh:
+    branch = Branch(inherited=summary_of(theirs, events, fresh), t=events[-1].t)
+    if fresh:  # another player is given the game and the notes, and none of the conversation
+        events = [event for event in events if isinstance(event, Step | Note | Legend | Upgrade)]
+    else:
         start = replace(start, instructions=theirs.instructions, tools=theirs.tools)
     if start.config["agent"]["scale"] != theirs.config["agent"]["scale"]:
         events = [rescaled(event, start.config["agent"]["scale"]) for event in events]
     if theirs.versions != versions:  # they drew the inherited frames
         events.insert(0, Upgrade(versions=theirs.versions))
-    branch = Branch(inherited=summary_of(theirs, events, fresh), t=events[-1].t)
     copy_pictures(events, cut.source, spec.folder)
     write_atomic(spec.folder / LOG, b"".join(codec().dump_json(event) + b"\n" for event in (start, *events, branch)))
 
@@ -163,7 +189,7 @@ def summary_of(theirs: Start, events: list[Event], fresh: bool) -> Inherited:
 
 def copy_pictures(events: list[Event], source: Path, target: Path) -> None:
     """A lost frame is drawn again as the game replays, and a lost image leads to a fresh context."""
-    names = set()
+    names: set[str] = set()
     for event in events:
         if isinstance(event, Step):
             names.update(frame_path(event.turn, index) for index in range(len(event.frames)))

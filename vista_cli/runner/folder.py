@@ -15,9 +15,10 @@ from vista_cli.errors import UserError, suggest
 from vista_cli.files import write_atomic
 from vista_cli.results.events import Reply, Step, Stop, Summary
 from vista_cli.results.layout import RECORD, broken_link, episode_name, shelve, walk
-from vista_cli.results.log import LOG, DamagedLog, read_events, read_last_event, read_summary
+from vista_cli.results.log import LOG, DamagedLog, read_last_event, read_summary
 from vista_cli.results.record import RunRecord, read_record, write_record
-from vista_cli.results.tally import billed, spent
+from vista_cli.results.tally import billed, own_events, spent
+from vista_cli.runner.branching import inherit, plan_cuts
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
 
 CONFIG = "config.yaml"
@@ -51,13 +52,18 @@ def take_over(
     finished = len(binding) == len(records) and all(all_finished(plan.arm_folder(arm), records[arm]) for arm in records)
     if finished and not redone and (moved := moved_servers(plan)):
         raise UserError(f"{moved[0]} `vista score` prints it; to play this server, {RENAME}.")
+    again = {spec.name for spec in plan.episodes if spec.folder in redone or was_miswired(spec.folder)}
+    unplayed = [s for s in plan.episodes if s.name in again or s.arm not in binding or not (s.folder / LOG).exists()]
+    cuts = plan_cuts(plan, unplayed)
     for spec in plan.episodes:
-        if (spec.folder in redone and (spec.folder / LOG).exists()) or was_miswired(spec.folder):
+        if spec.name in again and (spec.folder / LOG).exists():
             shelve(spec.folder)
     for arm, record in records.items():
         if arm in recorded and arm not in binding:
             clear_openings(plan.arm_folder(arm))
         save(plan.arm_folder(arm), binding.get(arm), record)
+    for cut in cuts:
+        inherit(cut, versions)
     return plan, versions
 
 
@@ -93,7 +99,7 @@ def was_miswired(episode: Path) -> bool:
 def only_opened(episode: Path) -> bool:
     """Whether the log holds nothing that was played or paid for."""
     try:
-        for event in read_events(episode):
+        for event in own_events(episode):
             if isinstance(event, Reply | Summary) or (isinstance(event, Step) and event.turn):
                 return False
     except DamagedLog:

@@ -5,7 +5,6 @@ import errno
 import traceback
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 from vista_cli.agent.driver import Driver, MakeDriver, Supervisor
@@ -18,7 +17,6 @@ from vista_cli.environments.base import GameError
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt, UserError
 from vista_cli.harness.tools.own import ToolFailed
-from vista_cli.results.events import Event, Reply
 from vista_cli.results.layout import earlier_attempts
 from vista_cli.results.log import DamagedLog
 from vista_cli.runner.control import Control
@@ -56,7 +54,6 @@ async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver =
         driver = make_driver(episode, supervisor)
         await episode.open(stage.versions)
         supervisor.follow(episode.log, episode.tally)
-        episode.log.follow(partial(refund, stage.control, spec.name))
         end = await driver.play()
         episode.finish(end)
         supervisor.ended(end)
@@ -78,12 +75,6 @@ async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver =
         if driver:
             with suppress(Exception):  # the result is already in the log
                 await driver.close()
-
-
-def refund(control: Control, episode: str, event: Event) -> None:
-    """The supervisor charges every reply, but the cap is only on what is billed."""
-    if isinstance(event, Reply) and not event.billed:
-        control.charge(episode, -event.usd)
 
 
 def as_halt(error: BaseException) -> Halt:

@@ -16,6 +16,9 @@ class Progress:
     levels: int = 0
     actions: int = 0
     action_limit: int = 1
+    level_began: int = 0  # the actions that had been played by then
+    inherited_actions: int = 0
+    model_calls: int = 0
     input_tokens: int = 0
     cached_tokens: int = 0
     output_tokens: int = 0

@@ -12,15 +12,19 @@ from vista_cli.config.plan import EpisodeSpec
 from vista_cli.config.user_code import UserCode, blame
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
+from vista_cli.models.prices import pricing_for
 from vista_cli.models.registry import make_player, player_class
 
 
 async def check_player(spec: EpisodeSpec) -> None:
     """Refuse a player that cannot be called, or kept under the cap."""
-    if spec.config.model.provider in CLIENTS:
+    model = spec.config.model
+    if spec.config.limits.episode_usd and model.name and not spec.own.player and pricing_for(model) is None:
+        raise UserError(f"limits.episode_usd: {model.name} has no known price. Give model.price.")
+    if model.provider in CLIENTS:
         await asyncio.to_thread(check_client, spec.config)
     with naming_its_line(spec.own.player):
-        player_class(spec).check(spec.config.model, spec.config.limits.usd)
+        player_class(spec).check(model, spec.config.limits.usd)
         if spec.own.player:
             await make_player(spec).close()
 

@@ -12,15 +12,15 @@ from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.report.scores import save_scores
-from vista_cli.results.events import Totals
 from vista_cli.results.log import read_summary
+from vista_cli.results.tally import Tally, tally_readable
 from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control
 from vista_cli.runner.folder import find_episode, foreign_episodes, moved_servers, spent_so_far, take_over
 from vista_cli.runner.lifecycle import Stage, run_episode
 from vista_cli.runner.locks import busy, claim, claim_path, gate, held_claims, locked
 from vista_cli.runner.readiness import check_parts, check_player
-from vista_cli.runner.supervisor import progress_of
+from vista_cli.runner.supervisor import finished_progress, progress_of
 
 GRACE_SECONDS = 20  # for the calls in flight, after an interrupt
 
@@ -113,11 +113,11 @@ def unfinished(plan: Plan, control: Control) -> list[EpisodeSpec]:
     foreign, waiting = foreign_episodes(plan), []
     for spec in plan.episodes:
         if spec.name in foreign:
-            control.report(progress_of(spec, "error", Totals(), None, foreign[spec.name]))
+            control.report(progress_of(spec, "error", Tally(), foreign[spec.name]))
         elif summary := read_summary(spec.folder):
-            control.report(progress_of(spec, summary.end, summary.totals, summary.outcome.levels))
+            control.report(finished_progress(spec, summary))
         else:
-            control.report(progress_of(spec, "pending", Totals(), None))
+            control.report(progress_of(spec, "pending", tally_readable(spec.folder)))
             waiting.append(spec)
     return waiting
 

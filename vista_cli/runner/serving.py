@@ -25,6 +25,8 @@ def played_outside(arms: Arms) -> Arms:
             raise UserError(
                 "agent.context: an MCP client keeps its own context, so no strategy applies. Use `vista run`."
             )
+        if config.limits.episode_usd:
+            raise UserError("limits.episode_usd: an MCP client's dollars are not known here. Use `vista run`.")
         outside[arm] = config
         if config.model.provider != OUTSIDE_CLIENT:
             outside[arm] = config.model_copy(update={"model": ModelConfig(provider=OUTSIDE_CLIENT)})

@@ -9,7 +9,7 @@ from vista_cli.config.plan import EpisodeSpec
 from vista_cli.environments.base import Outcome
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import Halt
-from vista_cli.results.events import Event, Failure, Reply, Step, Totals
+from vista_cli.results.events import Event, Failure, Reply, Step, Summary
 from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally, has_acted
 from vista_cli.runner.control import Control
@@ -18,23 +18,33 @@ from vista_cli.runner.progress import Progress
 SPARE_BYTES = 4 << 20
 
 
-def progress_of(
-    spec: EpisodeSpec, state: str, totals: Totals, levels: tuple[int, int] | None, note: str = ""
-) -> Progress:
-    levels = levels or (0, 0)
+def progress_of(spec: EpisodeSpec, state: str, tally: Tally, note: str = "") -> Progress:
+    totals, last = tally.totals, tally.turns[-1] if tally.turns else None
     return Progress(
         name=spec.name,
         state=state,
         note=note,
-        levels_completed=levels[0],
-        levels=levels[1],
+        levels_completed=last.levels_completed if last else 0,
+        levels=last.levels if last else 0,
         actions=totals.actions,
         action_limit=spec.options.actions,
+        level_began=tally.level_began,
+        inherited_actions=totals.inherited.actions if totals.inherited else 0,
+        model_calls=totals.model_calls,
         input_tokens=totals.usage.input,
         cached_tokens=totals.usage.cache_read,
         output_tokens=totals.usage.output,
         usd=totals.usd,
     )
+
+
+def finished_progress(spec: EpisodeSpec, summary: Summary) -> Progress:
+    """From the last line of a log alone."""
+    tally = Tally()
+    tally.totals, tally.level_began = summary.totals, summary.totals.actions
+    progress = progress_of(spec, summary.end, tally)
+    progress.levels_completed, progress.levels = summary.outcome.levels or (0, 0)
+    return progress
 
 
 class RunSupervisor:
@@ -57,8 +67,10 @@ class RunSupervisor:
         self._report("running")
 
     def _apply(self, event: Event) -> None:
-        if isinstance(event, Reply | Failure):
-            self._control.charge(self._spec.name, event.usd, answered=isinstance(event, Reply))
+        if isinstance(event, Reply):
+            self._control.charge(self._spec.name, event.usd if event.billed else 0, answered=True)
+        if isinstance(event, Failure):
+            self._control.charge(self._spec.name, event.usd)
         if isinstance(event, Reply | Failure | Step):
             self._calling_since = None
         if isinstance(event, Step) and self._may_have_scored(event):
@@ -80,9 +92,7 @@ class RunSupervisor:
 
     def _report(self, state: str, note: str = "", unanswered: bool = False) -> None:
         self._note = note
-        turns = self._tally.turns
-        levels = (turns[-1].levels_completed, turns[-1].levels) if turns else None
-        progress = progress_of(self._spec, state, self._tally.totals, levels, note)
+        progress = progress_of(self._spec, state, self._tally, note)
         progress.answers, progress.unanswered = self._answers, unanswered
         progress.outcome, progress.calling_since = self._outcome, self._calling_since
         self._control.report(progress)

@@ -17,6 +17,7 @@ EXCERPT_BYTES = 4 << 20
 # What the page gets of each event. Anything else, such as a provider's raw blocks, stays in the log.
 SHOWN: dict[type, set[str]] = {
     events.Start: {"instructions", "tools", "versions", "date"},
+    events.Branch: {"inherited"},
     events.Step: {"turn", "role", "call", "action", "asked", "refusal", "state"}
     | {"levels", "levels_completed", "available", "attempt_end", "ends_context", "measures"},
     events.Note: {"role", "name", "content"},

@@ -12,7 +12,7 @@ from vista_cli.harness.recorded_game import RecordedGame
 from vista_cli.harness.screen import shown_box
 from vista_cli.harness.sight import Sight
 from vista_cli.harness.tools import plans
-from vista_cli.results.events import Call, Event, Part, Result, Say, Step
+from vista_cli.results.events import Branch, Call, Event, Part, Result, Say, Step
 from vista_cli.results.log import EventLog
 
 SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which is all that you carry forward."}
@@ -30,7 +30,7 @@ class PlayTool:
     def _apply(self, event: Event) -> None:
         if isinstance(event, Step) and event.turn:
             self._unreported.append(event)
-        elif isinstance(event, Result | Say):
+        elif isinstance(event, Result | Say) or (isinstance(event, Branch) and event.inherited.fresh_context):
             self._unreported.clear()
 
     def describe(self, role: int) -> Json:

@@ -12,14 +12,13 @@ from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
 from vista_cli.config.plan import EpisodeSpec
 from vista_cli.errors import Halt, UserError
-from vista_cli.report.episode_result import read_episode
-from vista_cli.results.record import read_record
-from vista_cli.results.tally import billed
+from vista_cli.results.log import read_summary
+from vista_cli.results.tally import billed, tally_readable
 from vista_cli.runner.cluster.claims import issued_pass, receipt
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, Hub, News
 from vista_cli.runner.cluster.worker import Needs, check_node, live_nodes, node_name, play_episode
 from vista_cli.runner.control import Control
-from vista_cli.runner.supervisor import progress_of
+from vista_cli.runner.supervisor import finished_progress, progress_of
 
 RETRIES = 5  # an episode that kills every worker it meets must not go on paying for lost calls
 DROP_SECONDS = 10
@@ -124,10 +123,10 @@ class Dispatcher:
         except RayError as error:
             failure = f"Ray gave up on it ({cause_of(error)})"
         await self._exchange(News(costs={spec.name: billed(spec.folder)}, reserved={spec.name: 0}))
-        result = read_episode(spec.folder, read_record(spec.folder.parent), spec.task, spec.options.repeat)
-        if result.final or failure:
-            end, note = (result.end, "") if result.final else ("error", failure or "")
-            self._control.report(progress_of(spec, end, result.totals, result.outcome.levels, note))
+        if summary := read_summary(spec.folder):
+            self._control.report(finished_progress(spec, summary))
+        elif failure:
+            self._control.report(progress_of(spec, "error", tally_readable(spec.folder), failure))
 
     async def _exchange(self, news: News) -> bool:
         """Whether the workers have been told to stop."""

@@ -41,6 +41,7 @@ class Log {
     if (this.opensRound(event)) this.round = newRound();
     const round = this.round;
     this.usd += event.usd ?? 0;
+    if (event.type === "branch") this.forgetCosts();
     if (event.type === "step") this.addStep(event);
     else if (event.type === "note") this.write(event.role, { [event.name]: event.content });
     else round.events.push(event);
@@ -48,6 +49,12 @@ class Log {
     if (event.type === "result") round.waiting = Math.max(0, round.waiting - 1);
     if (event.parts && round.steps.length) round.answered = true;
     if (event.type === "context" && HANDOFFS.includes(event.reason)) this.mark("handoff");
+  }
+
+  // What came before a branch was paid for by another run.
+  forgetCosts() {
+    this.usd = 0;
+    for (const step of this.steps) step.usd = 0;
   }
 
   opensRound(event) {

@@ -101,6 +101,11 @@ class Transcript {
     return this.log.roles > 1 && badge(`player ${role + 1}`);
   }
 
+  branch({ inherited }) {
+    const words = `Up to here, ${inherited.player} played in ${inherited.source}.`;
+    return h("article.entry", h("header", h("b", "Branch")), h("p.words", words));
+  }
+
   reply(reply) {
     const { input, output, cache_read: cached } = reply.usage;
     if (!reply.text && !reply.thinking && reply.stop === "done" && !input) return null;

@@ -1,0 +1,76 @@
+"""The price that `vista check` gives, and the live projection, against what the loopback server bills."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.support.commands import replaying, run, scores, vista, write_config
+from tests.support.fake_api import FakeApi
+from tests.support.players import asked_for_checkpoint, call
+from tests.support.protocols import Answer
+from vista_cli.checks.projection import Projection
+from vista_cli.config.load import load_config
+from vista_cli.config.plan import make_plan
+from vista_cli.results.log import read_summary
+from vista_cli.results.tally import Tally
+from vista_cli.runner.supervisor import finished_progress, progress_of
+
+MODEL = {"provider": "anthropic", "api_key_env": "TEST_KEY", "base_url": "http://127.0.0.1:9"}
+
+
+def checked(**config):
+    return vista("check", "--config", write_config(**{"games": ["flash"], "model": MODEL} | config), status=None).out
+
+
+def dollars(out):
+    """Low, high and likely, for each arm."""
+    lines = [line for line in out.splitlines() if line.startswith("Estimate for")]
+    return [[float(usd.replace(",", "")) for usd in re.findall(r"\$([\d,.]*\d)", line)] for line in lines]
+
+
+def test_each_arm_has_a_range_with_its_assumptions():
+    out = checked(repeats=10, limits={"usd": 5000}, arms={"paper": {}, "lean": {"agent": {"preset": "lean"}}})
+    paper, lean = dollars(out)
+    assert all(low < likely < high for low, high, likely in (paper, lean)) and lean[2] < paper[2] / 3
+    assert "hours" in out and "300 / 1,000 / 3,000 output tokens a call" in out and "Warning" not in out
+
+
+def test_a_cap_below_the_estimate_is_warned_of():
+    assert "the run will pause before its end" in checked(limits={"usd": 0.01})
+
+
+def test_the_small_budgets_lower_the_estimate():
+    ((_, whole, _),) = dollars(checked())
+    assert dollars(checked(limits={"levels": 1}))[0][1] < whole / 2
+    assert dollars(checked(limits={"episode_usd": 0.05}))[0][1] == 0.05
+
+
+def test_a_branch_is_priced_from_where_it_starts():
+    limits = {"actions": 10}
+    run("pilot", games=["flash"], limits={"actions": 9}, model=replaying(flash=[{"action": "ACTION5"}] * 9))
+    assert dollars(checked(limits=limits, branch={"from": "pilot"}))[0][1] < dollars(checked(limits=limits))[0][1] / 5
+
+
+def test_a_script_has_no_price_and_a_subscription_no_cap():
+    assert "Estimate" not in checked(model={"provider": "explorer"})
+    out = checked(model={"provider": "claude-code"}, limits={"usd": 0.01})
+    assert "as an API equivalent" in out and "Warning" not in out
+
+
+@pytest.mark.parametrize(("thinking", "caches"), [(100, True), (4000, False)])
+def test_the_projection_is_corrected_by_the_calls_so_far(thinking, caches):
+    def player(view):
+        if asked_for_checkpoint(view):
+            return call("save_checkpoint", working="Go on.")
+        return Answer([("play", {"action": "ACTION5"})], thinking=thinking)
+
+    with FakeApi(player) as api:
+        api.caches = caches
+        run(games=["flash"], repeats=5, limits={"actions": 12}, model=api.model("anthropic"))
+    plan = make_plan(load_config(Path("run.yaml")), Path("results"))
+    progress = {spec.name: progress_of(spec, "pending", Tally()) for spec in plan.episodes}
+    assert Projection(plan).usd(progress) != pytest.approx(scores()["usd"], rel=0.25)
+    first = plan.episodes[0]
+    progress[first.name] = finished_progress(first, read_summary(first.folder))
+    assert Projection(plan).usd(progress) == pytest.approx(scores()["usd"], rel=0.25)
