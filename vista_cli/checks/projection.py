@@ -78,7 +78,7 @@ def expected_actions(episode: Played, usual: list[float]) -> list[float]:
     """By level: those played, and for the rest what is usual."""
     progress = episode.progress
     done = progress.levels_completed if episode.baselines else 0
-    began = progress.level_began if episode.baselines else 0
+    began = progress.level_began if done else 0
     past = [began / done] * done if done else []
     if done >= len(usual):
         return [*past, progress.actions - began]
