@@ -34,8 +34,9 @@ class Habits:
 
 
 # The efforts: VISTA's published best, the mean of 25 published winning traces, and VISTA's with frames off.
-LOW = Habits(output=300, looks=0, plan=8, effort=0.43, share=0.5)
-LIKELY = Habits(output=1000, looks=0.25, plan=6, effort=0.67, share=1)
+# The likely plan is the mean of model-played `lean` on sixteen games.
+LOW = Habits(output=300, looks=0, plan=12, effort=0.43, share=0.5)
+LIKELY = Habits(output=1000, looks=0.25, plan=8, effort=0.67, share=1)
 HIGH = Habits(output=3000, looks=1, plan=3, effort=1.4, share=1)
 
 
