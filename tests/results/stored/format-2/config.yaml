@@ -12,9 +12,14 @@ browser: null
 model:
   provider: anthropic
   name: claude-opus-5
+  deployment: null
   effort: null
-  base_url: http://127.0.0.1:39095
+  tier: null
+  base_url: http://127.0.0.1:35465
+  region: null
+  project: null
   api_key_env: TEST_KEY
+  headers: {}
   traces: null
   max_output_tokens: 64000
   max_images: 600
@@ -27,6 +32,8 @@ model:
   extra_body: {}
 agent:
   preset: vista
+  prompt: null
+  tools: []
   frames: 'on'
   notes: true
   read_pixels: true
@@ -41,13 +48,22 @@ agent:
   reasoning: true
   scratchpad: false
   search: false
+  find: true
   plans: false
   changes: false
+  animations: false
+  brief: false
   level_handoff: null
   guides: null
 limits:
   actions: 3
   hours: 48.0
   usd: 50.0
+  episode_usd: null
+  levels: null
   step_seconds: 60.0
   level_cutoff: null
+branch:
+  from: null
+  level: null
+  turn: null
