@@ -50,6 +50,7 @@ def test_a_pilot_and_its_extension_make_the_calls_of_one_whole_run(provider):
     assert more["usd_inherited"] == pytest.approx(first["usd"])
     assert more["usd"] == pytest.approx(sum(call["usd"] for call in library.load("results/more").calls))
     assert any(note.startswith("Branched from pilot: 1 of 1 episode inherited 6 actions") for note in more["notes"])
+    assert "more: Branched from pilot" in vista("compare", "results/whole", "results/more").out
     assert contents("results/pilot") == before
     vista("score", "results", "--verify")
 

@@ -6,7 +6,7 @@ from statistics import fmean
 
 from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
-from vista_cli.report.caveats import cautions, scope
+from vista_cli.report.caveats import cautions, inheritance, limits, scope
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.lists import listed
 from vista_cli.report.parting import parting
@@ -106,7 +106,7 @@ def game_rows(a: RunResult, b: RunResult, parted: list[Json]) -> dict[str, Json]
 
 def notes_on(a: RunResult, b: RunResult) -> list[str]:
     """What holds for both is said once, and the rest with its run's name."""
-    ours, theirs = ([*scope(run), *cautions(run)] for run in (a, b))
+    ours, theirs = ([*scope(run), *inheritance(run), *cautions(run), *limits(run)] for run in (a, b))
     notes = [note for note in ours if note in theirs]
     notes += [f"{a.label}: {note}" for note in ours if note not in theirs]
     return notes + [f"{b.label}: {note}" for note in theirs if note not in ours]
