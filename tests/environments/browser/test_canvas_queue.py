@@ -126,6 +126,7 @@ def test_drawing_that_is_wiped_unseen_is_left_out(lab, monkeypatch):
     }"""
     source = tab.source
     monkeypatch.setattr(tab, "source", lambda scripts: spy + source(scripts))
-    seat = lab.seat("ai-gamestore", gamestore_assets(game1=f"{PARTS} draw = () => {{ wipe(); c.stroke() }}"))
+    script = "draw = () => { wipe(); c.beginPath(); c.stroke() }"
+    seat = lab.seat("ai-gamestore", gamestore_assets(game1=PARTS + script))
     before = seat.read("strokes")
     assert len(seat.play(decision()).frames) == seat.read("strokes") - before == 5
