@@ -58,6 +58,14 @@ def test_a_run_goes_onto_an_ordinary_scorecard(serve):
     assert (record()["status"], record()["closed"], record()["server_score"]) == ("agrees", True, card.score)
 
 
+def test_a_scorecard_says_how_much_of_the_play_was_another_runs(serve):
+    run("pilot", model=replaying(walk=WALK), games=["walk"], **ARC)
+    play(games=["walk"], branch={"from": "pilot", "turn": 3})
+    server = serve()
+    submit()
+    assert server.closed[0].opaque["actions_from_an_earlier_run"] == 3
+
+
 def test_each_submission_keeps_its_own_record(serve):
     play()
     server = serve()

@@ -108,6 +108,7 @@ def open_card(server: ScorecardApi, run: RunResult, plays: Sequence[Play], compe
 def provenance(run: RunResult, plays: Sequence[Play]) -> Json:
     """What a reader of the scorecard needs to judge it. It may be public, so it has no path or address."""
     model, agent = run.record.config.get("model", {}), run.record.config.get("agent", {})
+    inherited = [play.episode.totals.inherited for play in plays]
     return {
         "note": "A replay of actions that were played locally.",
         "vista": run.record.versions.get("vista", __version__),
@@ -117,6 +118,7 @@ def provenance(run: RunResult, plays: Sequence[Play]) -> Json:
         "guides_from_an_earlier_run": bool(agent.get("guides")),
         "repeat": plays[0].episode.repeat,
         "repeats": run.record.repeats,
+        "actions_from_an_earlier_run": sum(each.actions for each in inherited if each),
         "redone_episodes": sum(bool(play.episode.redone) for play in plays),
     }
 
