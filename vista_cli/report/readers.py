@@ -6,8 +6,6 @@ from vista_cli.config.parts import PLAYERS
 from vista_cli.data import Json
 from vista_cli.report.run_result import RunResult, in_config_order
 
-CUTTING_SHORT = ("levels", "episode_usd")  # limits that no published run had
-
 
 def for_readers(scores: Json, runs: Sequence[RunResult]) -> Json:
     """With arms in the order of their config, and published figures only where they can be compared."""
@@ -24,7 +22,7 @@ def for_readers(scores: Json, runs: Sequence[RunResult]) -> Json:
 def like_a_published_run(run: RunResult) -> bool:
     """Finished, by a model that met each game afresh, with the benchmark's full allowance."""
     config = run.record.config
-    player, limits = PLAYERS.get(config["model"]["provider"]), config["limits"]
+    player = PLAYERS.get(config["model"]["provider"])
     if not run.complete or (player and player.script) or config["agent"]["guides"]:
         return False
-    return limits["actions"] in (None, run.benchmark.actions) and not any(limits.get(key) for key in CUTTING_SHORT)
+    return config["limits"]["actions"] in (None, run.benchmark.actions)

@@ -5,7 +5,6 @@ import os
 import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -17,6 +16,7 @@ from tests.support import players
 from tests.support.commands import COMMAND, events, frames, replaying, run, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.own_games import keys, own_game, touch, tricky_game, wait_for
+from tests.support.ray_cluster import until
 from vista_cli import api
 from vista_cli.environments.arc import hosted
 from vista_cli.environments.arc.benchmark import ArcAgi3
@@ -33,14 +33,6 @@ FAULTS = {
     "oops": ("raise ValueError('bad \\ud800')", "bad"),
     "asks": ("input()", "EOF"),
 }
-
-
-def until(condition):
-    for _ in range(6000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("it never happened")
 
 
 def alive(process):
@@ -177,7 +169,7 @@ def test_a_signal_to_every_process_lets_a_paid_reply_land_and_be_played(name):
             os.killpg(child.pid, getattr(signal, name))
             for worker in workers:
                 worker.send_signal(getattr(signal, name))
-            until(lambda: "Stopping" in child.stderr.readline())
+            until(lambda: "Stopping" in child.stderr.readline(), "the run to notice")
             assert all(map(alive, workers))
             held.release.set()
             assert child.wait() == 130
@@ -194,12 +186,12 @@ def test_nothing_of_a_stuck_game_outlives_the_runner(name):
     path = write_config(**config, model=replaying(own1=keys(3)))
     environment = os.environ | {"TMPDIR": str(Path("tmp").absolute())}
     with spawn("run", "--config", path, start_new_session=True, env=environment) as child:
-        until(Path("stuck").exists)
+        until(Path("stuck").exists, "the game to stick")
         started = psutil.Process(child.pid).children(recursive=True)
         os.killpg(child.pid, getattr(signal, name))
         if name == "SIGINT":
-            until(lambda: "Stopping" in child.stderr.readline())
+            until(lambda: "Stopping" in child.stderr.readline(), "the run to notice")
             os.killpg(child.pid, signal.SIGINT)
         assert child.wait() == {"SIGINT": 130, "SIGKILL": -9}[name]
-    until(lambda: not any(map(alive, started)))
+    until(lambda: not any(map(alive, started)), "its processes to end")
     assert len(started) == 3 and not list(Path("tmp").iterdir())
