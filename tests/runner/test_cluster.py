@@ -104,6 +104,14 @@ def logged_usd():
     return sum(episode["usd"] for episode in scores()["episodes"])
 
 
+def test_a_branch_goes_on_as_it_does_locally(start):
+    run("pilot", games=["maze"], limits={"actions": 4})
+    config = {"games": ["maze"], "limits": {"actions": 9}, "branch": {"from": "pilot"}}
+    run("local", **config)
+    finish(start(**config))
+    assert results() == results("results/local") and scores()["inherited_actions"] == 4
+
+
 def test_the_cap_is_shared_and_a_local_run_continues(cluster, start):
     config = {"games": ["maze"], "repeats": 4, "jobs": 4}
     with Gated(1, 2, player=lambda view: players.play("ACTION1")) as api:

@@ -54,6 +54,7 @@ def results(tmp_path_factory):
     with chdir(tmp_path_factory.mktemp("replay")):
         with FakeApi(players.scripted(terse)) as api:
             run("terse", games=["flash"], model=api.model("anthropic"), limits={"actions": 5})
+            run("more", games=["flash"], limits={"actions": 6}, branch={"from": "terse"})
         run("lamps", games=["lamps"])
         Path("own.py").write_text(OWN_PARTS, encoding="utf-8")
         script = [players.call("peek", views=[0]), players.play("ACTION5"), Answer(text="All is well.")]
@@ -66,6 +67,12 @@ def results(tmp_path_factory):
 
 def last_frame(results, turn):
     return len(events(results / "terse/flash", "step")[turn]["frames"]) - 1
+
+
+def test_a_branch_says_where_the_inherited_play_ends(page, address):
+    page.goto(f"{address}#episode=more/flash&turn=5")
+    at(page, 5)
+    expect(page.get_by_text("Up to here, claude-opus-5 played in terse.")).to_be_visible()
 
 
 def test_a_crop_with_no_turn_leads_to_the_frame_that_it_was_cut_from(page, address, results):
