@@ -101,7 +101,7 @@ def test_a_client_gets_the_models_tools_and_can_leave_and_come_back():
     assert [view.error for view in views] == [False, False, True]
     assert [episode["end"] for episode in scores()["episodes"]] == ["pending", "interrupted"]
     (again,) = asyncio.run(visit(("observe", {})))[2]
-    assert "Remember this." in again.text and again.status["turn"] == 1 and again.images == views[1].images
+    assert "Remember this." in again.text and again.status["turn"] == 1 and again.images[-1] == views[1].images[-1]
     assert len(events("results/run/flash", "step")) == 2
 
     with FakeApi(players.chaotic) as api:

@@ -7,6 +7,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import pandas
+import polars
 import pytest
 
 from tests.support import players
@@ -43,7 +45,6 @@ def test_the_tables_are_flat_and_add_up():
 
 
 def test_pandas_and_polars_take_them_directly():
-    pandas, polars = map(pytest.importorskip, ("pandas", "polars"))
     api.run(SHORT | {"repeats": 2, "arms": {"a": {}, "b": {"agent": {"frames": False}}}})
     api.run({"name": "plain", "games": "maze", "limits": {"actions": 2}})
     results = api.load("results")

@@ -56,11 +56,11 @@ def test_a_broken_game_is_an_error_and_not_a_loss():
 
 
 @pytest.mark.parametrize("baselines", [None, [], [3], [3, 0]])
-def test_a_game_without_a_baseline_for_each_level_gets_levels_and_no_score(baselines):
+def test_a_game_without_a_baseline_for_each_level_is_scored_by_its_share_of_levels(baselines):
     run(**own_game(baselines=baselines), model=replaying(own1=keys(2, 1, 1)), limits={"level_cutoff": 5})
     entry = scores()
-    assert (entry["score"], entry["complete"], entry["episodes"][0]["levels_completed"]) == (None, True, 2)
-    vista("score", "results", "--min", 0, status=1)
+    assert (entry["score"], entry["complete"], entry["episodes"][0]["levels_completed"]) == (100, True, 2)
+    assert (entry["metric"], entry["episodes"][0]["rhae"]) == ("share_of_levels_completed", None)
 
 
 def test_versions_are_never_guessed():
