@@ -16,7 +16,7 @@ from vista_cli.data import Json
 from vista_cli.errors import UserError
 from vista_cli.loopback import HOST
 from vista_cli.models.prices import Pricing, pricing_for
-from vista_cli.models.providers.access import api_key
+from vista_cli.models.providers.access import Access
 from vista_cli.results.events import Call
 
 SERVER = "vista"  # as the client knows our tools
@@ -76,7 +76,7 @@ class Client(ABC):
     @property
     def key(self) -> str | None:
         """None on a subscription."""
-        return api_key(self.model)
+        return Access(self.model, default_key=None, needs_key=False).key
 
     @property
     def path(self) -> str:
