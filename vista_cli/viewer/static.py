@@ -3,16 +3,18 @@
 import os
 import shutil
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from vista_cli.errors import UserError
-from vista_cli.results.confined import read_picture
+from vista_cli.results.confined import PNG, confined
 from vista_cli.terminal import count
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview
 from vista_cli.viewer.site import INDEX, as_script, page_files
 
 OWN = ("data", "page", INDEX)
+PICTURE_FOLDERS = ("frames", "images")
 MAX_BASELINES = 24  # each is compared with every other run ahead of time
 MARK = "vista-export.txt"
 MARK_TEXT = "Made by `vista view --export`. Exporting here again replaces index.html, page/ and data/, and no more.\n"
@@ -52,7 +54,7 @@ def write_site(overview: Overview, folder: Path) -> list[str]:
 
 
 def write_episode(episode: Path, folder: Path) -> list[str]:
-    for name in ("frames", "images"):
+    for name in PICTURE_FOLDERS:
         (folder / name).mkdir(parents=True)
     offset, more, names = 0, True, set[str]()
     while more:
@@ -60,13 +62,32 @@ def write_episode(episode: Path, folder: Path) -> list[str]:
         (folder / f"{offset}.js").write_bytes(as_script(excerpt.data()))
         names.update(excerpt.pictures.values())
         offset, more = excerpt.next, excerpt.more
-    missing = 0
-    for name in names:
-        if png := read_picture(episode, name):
-            (folder / name).write_bytes(png)
-        else:
-            missing += 1
+    missing = len(names) - sum(copy_picture(episode, folder, name) for name in names & plain_files(episode))
     faults = [f"damaged: {excerpt.damage}"] if excerpt.damage else []
     if missing:
         faults.append(f"left out {count(missing, 'picture')}: missing, linked or not PNG")
     return faults
+
+
+def plain_files(episode: Path) -> set[str]:
+    """The pictures' names, without links or pipes. Resolving each path by itself would cost more than copying it."""
+    names = set[str]()
+    for name in PICTURE_FOLDERS:
+        if confined(episode / name, episode):
+            with suppress(OSError), os.scandir(episode / name) as entries:
+                names.update(f"{name}/{entry.name}" for entry in entries if entry.is_file(follow_symlinks=False))
+    return names
+
+
+def copy_picture(episode: Path, folder: Path, name: str) -> bool:
+    """Whether it could be read, and was a PNG."""
+    try:
+        with open(f"{episode}/{name}", "rb", buffering=0) as source:
+            if source.read(len(PNG)) != PNG:
+                return False
+            png = PNG + source.read()
+    except OSError:
+        return False
+    with open(f"{folder}/{name}", "wb") as copy:
+        copy.write(png)
+    return True
