@@ -1,5 +1,7 @@
 """Each tool's slowest answer at the end of a finished episode, beside decoding its frames as a plain search would.
 
+Each episode is timed with the search tools, which keep every frame decoded, and without. CPU time is in brackets.
+
 uv run python benchmarks/tool_speed.py EPISODE...
 """
 
@@ -10,8 +12,10 @@ import shutil
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from vista_cli.config.schema import AgentConfig
@@ -41,30 +45,35 @@ def queries(rng, turns, width, height):
     yield "history", {"view": rng.choice(["events", "attempts"]), "level": "all"}
 
 
-async def measure(folder):
+async def measure(folder, search):
     scale = read_start(folder).config["agent"]["scale"]
     log, tally = EventLog(folder), Tally()
     log.follow(tally.apply)
-    harness = Harness(Finished(), log, tally, AgentConfig(search=True, scale=scale), actions=0)
+    harness = Harness(Finished(), log, tally, AgentConfig(search=search, scale=scale), actions=0)
     log.open()
     await harness.open()
     began = time.perf_counter()
     for path in (folder / "frames").iterdir():
         width, height = Image.open(path).convert("RGB").size
     print(f"{tally.totals.frames:,} frames of {width}x{height}; decoding all: {time.perf_counter() - began:.2f} s")
-    slowest, rng = {}, random.Random(0)
+    offered = {tool["name"] for tool in harness.tools(0)}
+    times, rng = defaultdict(list), random.Random(0)
     for _ in range(20):
         for tool, arguments in queries(rng, tally.turns, width * scale, height * scale):
-            began = time.perf_counter()
+            if tool not in offered:
+                continue
+            began, used = time.perf_counter(), time.process_time()
             result = await harness.call(0, Call("", tool, json.dumps(arguments)))
             assert not result.error, result
-            slowest[tool] = max(slowest.get(tool, 0), time.perf_counter() - began)
-    print("  " + ", ".join(f"{tool} {seconds * 1e3:.0f} ms" for tool, seconds in slowest.items()))
+            times[tool].append((time.perf_counter() - began, time.process_time() - used))
+    slowest = {tool: 1e3 * np.max(found, axis=0) for tool, found in times.items()}
+    print("  " + ", ".join(f"{tool} {wall:.0f} ({cpu:.0f}) ms" for tool, (wall, cpu) in slowest.items()))
     log.close()
     await harness.close()
 
 
 if __name__ == "__main__":
     for episode in sys.argv[1:]:
-        with tempfile.TemporaryDirectory() as scratch:
-            asyncio.run(measure(shutil.copytree(episode, Path(scratch, "episode"))))
+        for search in (True, False):
+            with tempfile.TemporaryDirectory() as scratch:
+                asyncio.run(measure(shutil.copytree(episode, Path(scratch, "episode")), search))

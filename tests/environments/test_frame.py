@@ -17,3 +17,11 @@ def test_a_grid_is_stored_without_loss(shape):
     assert np.array_equal(Image.open(io.BytesIO(frame.png)).convert("RGB"), expected)
     assert Frame.from_png(frame.png).same_pixels(Frame.from_rgb(expected))
     assert frame.size == shape[::-1] and np.array_equal(Frame.from_png(frame.png).grid.cells, frame.grid.cells)
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 70), (70, 3)])
+def test_a_tools_picture_is_encoded_without_loss(shape):
+    pixels = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
+    png = Frame.for_showing(Image.fromarray(pixels)).png
+    Image.open(io.BytesIO(png)).verify()
+    assert np.array_equal(Image.open(io.BytesIO(png)), pixels)

@@ -55,9 +55,10 @@ def test_read_pixels_samples_centres_and_a_colour_keeps_its_symbol():
     assert again["legend"].items() < first["legend"].items() and again["views"][0]["rows"] != ["A"]
 
 
-def test_read_pixels_is_exact_with_more_colours_than_symbols():
+@pytest.mark.parametrize("search", ["on", "off"])
+def test_read_pixels_is_exact_with_more_colours_than_symbols(search):
     pixels = np.random.default_rng(0).integers(0, 256, (20, 30, 3), np.uint8)
-    seat = Seat(slides=[[Frame.from_rgb(pixels)]], scale=1)
+    seat = Seat(slides=[[Frame.from_rgb(pixels)]], scale=1, search=search)
     answer = json.loads(seat.text("read_pixels", **views({"turn": 0, "rows": 20, "columns": 30})))
     rows = "".join(answer["views"][0]["rows"])
     symbols, _, inline = rows.partition("[")

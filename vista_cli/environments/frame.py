@@ -21,15 +21,19 @@ class Grid(NamedTuple):
     palette: bytes
 
 
-def grid_png(grid: Grid) -> bytes:
-    """Rows of a grid mostly repeat the one above. Pillow never uses PNG's "up" filter with a palette, and so takes
-    five times as long to make a file twice the size, which every later request then carries."""
-    height, width = grid.cells.shape
-    rows = np.empty((height, 1 + width), np.uint8)
-    rows[:, 0], rows[0, 1:] = 2, grid.cells[0]
-    np.subtract(grid.cells[1:], grid.cells[:-1], out=rows[1:, 1:])
-    header = struct.pack(">IIBBBBB", width, height, 8, 3, 0, 0, 0)
-    chunks = (b"IHDR" + header, b"PLTE" + grid.palette, b"IDAT" + zlib_ng.compress(rows.data, LEVEL), b"IEND")
+def plain_png(pixels: Pixels, palette: bytes | None = None) -> bytes:
+    """Of cells with a palette, or else of RGB. Rows mostly repeat the one above, so all get PNG's "up" filter. Pillow
+    tries every filter on RGB and none with a palette, and takes five times as long to make a file that is no smaller.
+    """
+    height, width = pixels.shape[:2]
+    lines = pixels.reshape(height, -1)
+    rows = np.empty((height, 1 + lines.shape[1]), np.uint8)
+    rows[:, 0], rows[0, 1:] = 2, lines[0]
+    np.subtract(lines[1:], lines[:-1], out=rows[1:, 1:])
+    chunks = [b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2 if palette is None else 3, 0, 0, 0)]
+    if palette is not None:
+        chunks.append(b"PLTE" + palette)
+    chunks += [b"IDAT" + zlib_ng.compress(rows.data, LEVEL), b"IEND"]
     framed = (struct.pack(">I", len(chunk) - 4) + chunk + struct.pack(">I", zlib_ng.crc32(chunk)) for chunk in chunks)
     return b"\x89PNG\r\n\x1a\n" + b"".join(framed)
 
@@ -61,12 +65,20 @@ class Frame:
         frame.png = png
         return frame
 
+    @classmethod
+    def for_showing(cls, image: Image.Image) -> Self:
+        """From a picture that a tool has drawn. A game's RGB frames keep Pillow's bytes, whose digests logs hold."""
+        frame = cls(image)
+        if image.mode == "RGB":
+            frame.png = plain_png(np.asarray(image))
+        return frame
+
     @cached_property
     def png(self) -> bytes:
         if isinstance(self._source, Image.Image):
             self._source.save(buffer := io.BytesIO(), "PNG", compress_level=LEVEL)
             return buffer.getvalue()
-        return grid_png(self._source) if isinstance(self._source, Grid) else self._source
+        return plain_png(*self._source) if isinstance(self._source, Grid) else self._source
 
     @cached_property
     def image(self) -> Image.Image:

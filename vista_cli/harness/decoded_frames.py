@@ -34,6 +34,9 @@ class DecodedFrames:
                     self._size += frame.colours.size
         self._turns = len(self._store.turns)
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._places
+
     def __getitem__(self, key: str) -> Colours:
         if self._file and len(self._pixels) < self._size:
             self._file.flush()

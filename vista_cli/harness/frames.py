@@ -46,7 +46,9 @@ class Frames:
     def zoom(self, region: Region, turn: int | None = None, frame: int | None = None) -> Frame:
         """A region, enlarged as `inspect` does it."""
         whole = self.get(turn, frame)
-        return zoom(enlarge(whole, self.scale), shown_box(region, whole, self.scale), self._store.settings.zoom_size)
+        return zoom(
+            enlarge(whole, self.scale), shown_box(region, whole.size, self.scale), self._store.settings.zoom_size
+        )
 
 
 class Workbench(Frames):

@@ -52,7 +52,7 @@ def zoom(shown: Frame, box: Box, side: int | None) -> Frame:
     room = (side, side) if side else shown.size
     factor = min(room[0] / width, room[1] / height)
     size = (max(1, round(width * factor)), max(1, round(height * factor)))
-    return Frame(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
+    return Frame.for_showing(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
 
 
 def is_thin(size: tuple[int, int]) -> bool:
@@ -74,8 +74,8 @@ def as_text(frame: Frame, box: Box | None = None) -> str:
     return "\n".join(" ".join(map(str, row)) for row in rows)
 
 
-def shown_box(region: Region | None, frame: Frame, scale: int) -> Box:
-    width, height = frame.size[0] * scale, frame.size[1] * scale
+def shown_box(region: Region | None, size: tuple[int, int], scale: int) -> Box:
+    width, height = size[0] * scale, size[1] * scale
     if region is None:
         return 0, 0, width, height
     right, bottom = region.x + region.width, region.y + region.height
@@ -86,7 +86,7 @@ def shown_box(region: Region | None, frame: Frame, scale: int) -> Box:
 
 def stored_box(region: Region | None, frame: Frame, scale: int) -> Box:
     """Every stored pixel that the shown region touches."""
-    left, top, right, bottom = shown_box(region, frame, scale)
+    left, top, right, bottom = shown_box(region, frame.size, scale)
     return left // scale, top // scale, -(-right // scale), -(-bottom // scale)
 
 

@@ -28,7 +28,7 @@ def inspect(
         turn, index = frames.locate(view.turn, view.frame)
         caption, box = f"{view.label}: turn {turn}, frame {index}", None
         if view.region or frames.store.settings.zoom_size:
-            box = shown_box(view.region, frames.store.frame(turn, index), frames.scale)
+            box = shown_box(view.region, frames.store.frame(turn, index).size, frames.scale)
         if box and view.region:
             caption += f", x {box[0]} to {box[2] - 1}, y {box[1]} to {box[3] - 1}"
             if is_thin((view.region.width, view.region.height)):

@@ -66,7 +66,7 @@ class PlayTool:
         items: Sequence[Any] = validate(plans.plan_of(kind), listed).actions  # type: ignore[attr-defined]
         for item in items:
             if item.expect:
-                shown_box(item.expect.region, self._store.frame(-1), self._store.scale)
+                shown_box(item.expect.region, self._store.frame(-1).size, self._store.scale)
         return plans.unrolled(items, kind)
 
     async def _follow(self, role: int, call: str, plan: plans.Plan) -> str | None:

@@ -2,13 +2,14 @@
 
 import os
 from collections import ChainMap
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from vista_cli.environments.frame import Frame
+from vista_cli.environments.frame import Colours, Frame
 from vista_cli.harness.arguments import Mistake, compact
 from vista_cli.harness.frames import Place, Workbench
 from vista_cli.harness.screen import shown_box
@@ -19,6 +20,8 @@ MAX_SAMPLES = 4096
 MAX_THREADS = 8
 
 type Samples = list[list[int]]
+type Size = tuple[int, int]
+type Row = Callable[[int], Colours]  # a frame's colours at one height
 
 
 class SampledView(View):
@@ -53,23 +56,30 @@ def read_pixels(
 
 
 def sample_all(frames: Workbench, views: list[SampledView], places: list[Place]) -> list[Samples]:
-    """Decoding is nearly all the work, so each frame is decoded once, and several side by side."""
+    """Without the search tools' pixels, decoding is nearly all the work: once a frame, and several side by side."""
 
     def in_frame(place: Place) -> dict[int, Samples]:
-        frame = Frame.from_png(frames.store.pictures.read(frame_path(*place)))
-        return {n: sample(view, frame, frames.scale) for n, view in enumerate(views) if places[n] == place}
+        size, row = rows_of(frames, *place)
+        return {n: sample(view, size, row, frames.scale) for n, view in enumerate(views) if places[n] == place}
 
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
         found = ChainMap(*pool.map(in_frame, dict.fromkeys(places)))
     return [found[number] for number in range(len(views))]
 
 
-def sample(view: SampledView, frame: Frame, scale: int) -> Samples:
+def rows_of(frames: Workbench, turn: int, index: int) -> tuple[Size, Row]:
+    key = frames.store.turns[turn].frames[index]
+    if key in frames.decoded:
+        pixels = frames.decoded[key]
+        return (pixels.shape[1], pixels.shape[0]), lambda y: pixels[y]
+    frame = Frame.from_png(frames.store.pictures.read(frame_path(turn, index)))
+    # Converting only the sampled rows saves as much again as decoding takes.
+    return frame.size, lambda y: Frame(frame.image.crop((0, y, frame.size[0], y + 1))).colours[0]
+
+
+def sample(view: SampledView, size: Size, row: Row, scale: int) -> Samples:
     """From the stored frame: a centre often falls on a cell's darkened edge, whose colour is not the game's."""
-    left, top, right, bottom = shown_box(view.region, frame, scale)
+    left, top, right, bottom = shown_box(view.region, size, scale)
     xs = left + (2 * np.arange(view.columns) + 1) * (right - left) // (2 * view.columns)
     ys = top + (2 * np.arange(view.rows) + 1) * (bottom - top) // (2 * view.rows)
-    rows = []
-    for y in (ys // scale).tolist():  # converting only these rows saves as much again as decoding takes
-        rows.append(Frame(frame.image.crop((0, y, frame.size[0], y + 1))).colours[0, xs // scale].tolist())
-    return rows
+    return [row(y)[xs // scale].tolist() for y in (ys // scale).tolist()]
