@@ -11,6 +11,8 @@ from vista_cli.environments.frame import Colours
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.screen import Box
 
+SKIM = 16
+
 
 class DecodedFrames:
     """Each distinct frame's pixels, in a scratch file: decoding every PNG for every search would take seconds."""
@@ -52,7 +54,11 @@ class DecodedFrames:
         return Image.frombytes("RGB", pixels.shape[::-1], pixels.data, "raw", "BGRX")
 
     def alike(self, one: str, other: str, box: Box) -> bool:
-        return one == other or np.array_equal(self.crop(one, box), self.crop(other, box))
+        if one == other:
+            return True
+        first, second = self.crop(one, box), self.crop(other, box)
+        # A few rows tell most frames apart, and the rest are then never read.
+        return np.array_equal(first[::SKIM], second[::SKIM]) and np.array_equal(first, second)
 
     def close(self) -> None:
         self._pixels = np.empty(0, np.uint32)
