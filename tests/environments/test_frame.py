@@ -20,8 +20,8 @@ def test_a_grid_is_stored_without_loss(shape):
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (3, 70), (70, 3)])
-def test_a_tools_picture_is_encoded_without_loss(shape):
+def test_rgb_is_stored_without_loss(shape):
     pixels = np.random.default_rng(0).integers(256, size=(*shape, 3), dtype=np.uint8)
-    png = Frame.for_showing(Image.fromarray(pixels)).png
+    png = Frame.from_rgb(pixels).png
     Image.open(io.BytesIO(png)).verify()
     assert np.array_equal(Image.open(io.BytesIO(png)), pixels)

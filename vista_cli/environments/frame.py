@@ -65,20 +65,16 @@ class Frame:
         frame.png = png
         return frame
 
-    @classmethod
-    def for_showing(cls, image: Image.Image) -> Self:
-        """From a picture that a tool has drawn. A game's RGB frames keep Pillow's bytes, whose digests logs hold."""
-        frame = cls(image)
-        if image.mode == "RGB":
-            frame.png = plain_png(np.asarray(image))
-        return frame
-
     @cached_property
     def png(self) -> bytes:
-        if isinstance(self._source, Image.Image):
-            self._source.save(buffer := io.BytesIO(), "PNG", compress_level=LEVEL)
-            return buffer.getvalue()
-        return plain_png(*self._source) if isinstance(self._source, Grid) else self._source
+        if isinstance(self._source, bytes):
+            return self._source
+        if isinstance(self._source, Grid):
+            return plain_png(*self._source)
+        if self._source.mode == "RGB":
+            return plain_png(np.asarray(self._source))
+        self._source.save(buffer := io.BytesIO(), "PNG", compress_level=LEVEL)
+        return buffer.getvalue()
 
     @cached_property
     def image(self) -> Image.Image:

@@ -28,4 +28,4 @@ def contact_sheet(tiles: Sequence[tuple[str, Image.Image]], largest: int, side: 
         resampling = Image.Resampling.NEAREST if factor >= 1 else Image.Resampling.BOX
         rgb = tile if tile.mode == "RGB" else tile.convert("RGB")
         sheet.paste(rgb.resize(size, resampling, reducing_gap=1), (x, y + LABEL))
-    return Frame.for_showing(sheet)
+    return Frame(sheet)

@@ -52,7 +52,7 @@ def zoom(shown: Frame, box: Box, side: int | None) -> Frame:
     room = (side, side) if side else shown.size
     factor = min(room[0] / width, room[1] / height)
     size = (max(1, round(width * factor)), max(1, round(height * factor)))
-    return Frame.for_showing(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
+    return Frame(shown.image.crop(box).resize(size, Image.Resampling.NEAREST))
 
 
 def is_thin(size: tuple[int, int]) -> bool:

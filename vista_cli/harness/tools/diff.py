@@ -43,4 +43,4 @@ def marked(shown: Frame, boxes: Sequence[Box], scale: int) -> Frame:
                 bottom * scale + offset - 1,
             )
             draw.rectangle(corners, outline=colour)
-    return Frame.for_showing(image)
+    return Frame(image)
