@@ -52,6 +52,12 @@ def test_a_branch_is_priced_from_where_it_starts():
     assert dollars(checked(limits=limits, branch={"from": "pilot"}))[0][1] < dollars(checked(limits=limits))[0][1] / 5
 
 
+def test_the_tier_is_priced():
+    model = MODEL | {"provider": "openai"}
+    ((_, usual, _),), ((_, flex, _),) = dollars(checked(model=model)), dollars(checked(model=model | {"tier": "flex"}))
+    assert flex == pytest.approx(usual / 2, rel=0.05)
+
+
 def test_a_script_has_no_price_and_a_subscription_no_cap():
     assert "Estimate" not in checked(model={"provider": "explorer"})
     out = checked(model={"provider": "claude-code"}, limits={"usd": 0.01})

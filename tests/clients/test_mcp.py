@@ -119,3 +119,12 @@ def test_it_reads_the_env_file_as_other_commands_do(monkeypatch):
     Path(f"mine/arc-agi-3-{get_benchmark('arc-agi-3').protocol}").mkdir(parents=True)
     Path(".env").write_text("VISTA_CACHE=mine", encoding="utf-8")
     assert "holds no arc-agi-3 games" in vista("mcp", "--set", "benchmark=arc-agi-3", status=2).err
+
+
+def test_settings_that_only_the_loop_honours_are_not_claimed_for_a_client():
+    async def observe():
+        async with Client(stdio("--config", write_config(games=["flash"], agent={"preset": "native"}))) as client:
+            await client.call_tool("observe", {})
+
+    asyncio.run(observe())
+    assert any("kept its own context and reasoning" in note for note in scores()["notes"])

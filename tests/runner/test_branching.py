@@ -71,6 +71,12 @@ def test_another_agent_opens_on_the_notes_as_they_were_at_that_level():
     assert not any("fresh context" in note for note in scores("results/run/same")["notes"])
 
 
+def test_the_first_request_of_a_branch_is_shown():
+    pilot()
+    shown = vista("prompt", "--config", write_config(**FLASH, branch={"from": "pilot", "level": 2})).out
+    assert "The game is under way" in shown and "ACTION5 flashes the pads" in shown
+
+
 def test_a_replay_goes_on_from_the_same_entry_of_its_trace():
     first = pilot()
     model = replaying(flash=actions("results/pilot/flash")[1:])
@@ -122,6 +128,7 @@ def test_a_game_that_the_source_lacks_starts_from_its_opening():
         ({"branch": {"from": "nowhere"}}, "is not a run"),
         ({"branch": {"from": "pilot", "level": 2}}, "never reached level 2"),
         ({"branch": {"from": "pilot", "turn": 4}}, "never reached turn 4"),
+        ({"branch": {"from": "pilot"}, "agent": {"guides": "pilot"}}, "agent.guides must be set as it was"),
         ({"branch": {"from": "pilot"}, "seed": 1}, "another game"),
         ({"branch": {"from": "pilot"}, "limits": {"actions": 2}}, "limits.actions counts those too"),
     ],

@@ -137,7 +137,8 @@ class Caller:
             raise Halt("error", f"it was played while the server was dropping images or history. {ADVICE}")
         if self._config.model.watch and self._usage.fault:
             raise Halt("paused", self._usage.fault, whole_run=True, suspect=True)
-        if self._unpriced and self._config.limits.usd is not None:
+        limits = self._config.limits
+        if self._unpriced and (limits.usd is not None or limits.episode_usd):
             raise Halt("paused", no_price(self._config.model), whole_run=True)
         await self._reserve(request)
 

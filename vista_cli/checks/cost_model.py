@@ -53,7 +53,7 @@ class CostModel:
     def __init__(self, spec: EpisodeSpec) -> None:
         self._spec, self._agent, self._model = spec, spec.config.agent, spec.config.model
         self._benchmark = get_benchmark(spec.config.benchmark)
-        self.pricing = pricing_for(self._model)
+        self.pricing = pricing_for(self._model, self._model.tier)
 
     @cached_property
     def _frame_tokens(self) -> float:

@@ -15,6 +15,7 @@ from vista_cli.models.base import Request
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import seat_of
 from vista_cli.results.events import Reply
+from vista_cli.runner.branching import Cut, inherit
 from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control
 from vista_cli.runner.lifecycle import Stage, run_episode
@@ -34,11 +35,13 @@ class Listener(ScriptedPlayer):
         raise Halt("interrupted", "only the first request was wanted")
 
 
-async def first_request(spec: EpisodeSpec, shared: Shared, scratch: Path) -> Request:
+async def first_request(spec: EpisodeSpec, shared: Shared, scratch: Path, cut: Cut | None = None) -> Request:
     """Its pictures are in `scratch`."""
     check_parts(spec)
     versions = await get_benchmark(spec.config.benchmark).prepare(spec.options, shared)
     spec = replace(spec, folder=Path(tempfile.mkdtemp(dir=scratch), spec.folder.name))
+    if cut:
+        inherit(replace(cut, spec=spec), versions)
     listener, control = Listener(seat_of(spec)), Control(Budget(None))
 
     def agent(episode: Episode, supervisor: Supervisor) -> Driver:
@@ -46,5 +49,5 @@ async def first_request(spec: EpisodeSpec, shared: Shared, scratch: Path) -> Req
 
     await run_episode(spec, Stage(shared, control, versions), agent)
     if listener.request is None:
-        raise UserError(f"{spec.name}: {control.progress[spec.name].note}")
+        raise UserError(f"{spec.name}: {control.progress[spec.name].note or 'play is over, so nothing is sent'}")
     return listener.request

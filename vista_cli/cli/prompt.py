@@ -8,6 +8,7 @@ from vista_cli.terminal import plain
 
 if TYPE_CHECKING:
     from vista_cli.config.plan import EpisodeSpec
+    from vista_cli.runner.branching import Cut
 
 
 def prompt(
@@ -20,16 +21,17 @@ def prompt(
     import asyncio
     import json
 
+    from vista_cli.runner.branching import plan_cuts
     from vista_cli.runner.folder import find_episode
 
     with output_to_stderr():
         plan = load_plan(config, overrides, RESULTS)
         specs = [find_episode(plan, episode, "--episode")] if episode else plan.first_episodes
-        requests = asyncio.run(first_requests(specs))
+        requests = asyncio.run(first_requests(specs, plan_cuts(plan, specs)))
     print(json.dumps(requests, indent=1) if as_json else plain("\n\n".join(map(as_text, requests))))
 
 
-async def first_requests(specs: "list[EpisodeSpec]") -> list[Json]:
+async def first_requests(specs: "list[EpisodeSpec]", cuts: "list[Cut]") -> list[Json]:
     import tempfile
     from pathlib import Path
 
@@ -40,7 +42,8 @@ async def first_requests(specs: "list[EpisodeSpec]") -> list[Json]:
     with tempfile.TemporaryDirectory() as scratch:
         async with Shared() as shared:
             for spec in specs:
-                request = await first_request(spec, shared, Path(scratch))
+                cut = next((cut for cut in cuts if cut.spec is spec), None)
+                request = await first_request(spec, shared, Path(scratch), cut)
                 opening = [part if isinstance(part, str) else {"image": part.size} for part in request.latest]
                 sent = {"system": request.system, "tools": request.tools, "opening": opening}
                 found.append({"episode": spec.name, **sent, "tokens": request.tokens})

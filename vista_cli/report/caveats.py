@@ -86,6 +86,10 @@ def cautions(run: RunResult) -> Iterator[str]:
         yield f"Some of the trace's entries were refused as invalid: {counts}."
     if config["model"]["provider"] == "mcp" and any(episode.totals.handoffs for episode in episodes):
         yield "The game called for a fresh context, and nothing here can show that the outside client gave up its own."
+    if config["model"]["provider"] == "mcp" and (
+        config["agent"]["context"] == "window" or not config["agent"]["reasoning"]
+    ):
+        yield "The outside client kept its own context and reasoning, whatever agent.context and agent.reasoning say."
     if config["agent"]["guides"]:
         yield "Not a first encounter: each game started from its guide in an earlier run."
     if redone := [episode for episode in episodes if episode.redone]:

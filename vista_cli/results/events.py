@@ -9,7 +9,6 @@ from vista_cli.environments.base import Outcome, Status, Task
 FORMAT = 2
 
 FinalEnd = Literal["won", "lost", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"]
-OpenEnd = Literal["pending", "running", "interrupted", "paused", "error"]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
 FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]

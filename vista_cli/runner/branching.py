@@ -87,6 +87,8 @@ def inherited_events(spec: EpisodeSpec, source: Path, record: RunRecord) -> list
     for key in SAME_GAME:
         if ours[key] != theirs[key]:
             raise UserError(f"the source has {key} {json.dumps(theirs[key])}, which makes another game")
+    if bool(ours["agent.guides"]) != bool(theirs["agent.guides"]):
+        raise UserError("the notes come from the source, so agent.guides must be set as it was there")
     task = next((task for task in record.tasks if task.id == spec.task.id), spec.task)
     if task.version not in (spec.task.version, *spec.task.former_versions):
         raise UserError("the source played another version of the game")
