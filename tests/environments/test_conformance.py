@@ -98,5 +98,5 @@ def test_check_reports_each_kind_of_broken_task():
         "FAIL 06_01: fails to start: the game never became ready: the page has no window.gameAPI; "
         "the page threw ReferenceError: missing is not defined",
         "FAIL 07_01: does not repeat: at turn 1, the score differs",
-        "6 failed.",
+        "6 failed. See each line that begins with FAIL.",
     ]

@@ -17,6 +17,7 @@ from vista_cli.checks.cost_model import (
 from vista_cli.config.parts import CLIENTS
 from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.runner.branching import Cut, plan_cuts
+from vista_cli.terminal import count
 
 CASES = (LOW, LIKELY, HIGH)
 
@@ -29,17 +30,17 @@ def estimate_lines(plan: Plan) -> Iterator[str]:
             continue  # a script, or an outside client
         model, specs = CostModel(first), [spec for spec in plan.episodes if spec.arm == first.arm]
         low, likely, high = (arm_cost(model, specs, cuts, habits) for habits in CASES)
-        hours = f"{in_hours(low)} to {in_hours(high)} hours"
+        time = f"{duration(low)} to {duration(high)}"
         calls = f"about {likely.calls:,.0f} calls"
         if model.pricing is None or not high.usd:
-            yield f"Estimate for {first.arm or plan.config.name}: no dollars; {hours}, {calls}."
+            yield f"Estimate for {first.arm or plan.config.name}: no dollars; {time}, {calls}."
         else:
             dollars = f"{in_dollars(low.usd)} to {in_dollars(high.usd)}, likely {in_dollars(likely.usd)}"
             if first.config.model.provider in CLIENTS and not first.config.model.api_key_env:
                 dollars += ", as an API equivalent"
             else:
                 totals = [total + case.usd for total, case in zip(totals, (low, likely, high), strict=True)]
-            yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {hours}, {calls}."
+            yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {time}, {calls}."
         priced = True
     if priced:
         yield from assumptions(plan)
@@ -90,9 +91,10 @@ def assumptions(plan: Plan) -> Iterator[str]:
 def cap_warning(cap: float | None, low: float, likely: float, high: float) -> Iterator[str]:
     if cap is None or cap >= high:
         return
-    chance = "will" if cap < low else "will probably" if cap < likely else "may"
+    cases = (("low", low, "will"), ("likely", likely, "will probably"), ("high", high, "may"))
+    case, usd, chance = next(each for each in cases if cap < each[1])
     yield (
-        f"Warning: the cap of ${cap:,.2f} is below the estimate of {in_dollars(low)} to {in_dollars(high)}, so the run "
+        f"Warning: the cap of ${cap:,.2f} is below the {case} estimate of {in_dollars(usd)}, so the run "
         f"{chance} pause before its end. Raise limits.usd, or see games, limits.levels and limits.episode_usd."
     )
 
@@ -101,6 +103,8 @@ def in_dollars(usd: float) -> str:
     return f"${usd:,.0f}" if usd >= 20 else f"${usd:,.2f}"
 
 
-def in_hours(cost: Cost) -> str:
+def duration(cost: Cost) -> str:
     hours = cost.seconds / 3600
-    return f"{hours:,.0f}" if hours >= 10 else f"{hours:.2g}"
+    if hours < 1:
+        return count(max(1, round(hours * 60)), "minute")
+    return f"{hours:,.0f} hours" if hours >= 10 else f"{hours:.1f} hours"

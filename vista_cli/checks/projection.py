@@ -87,14 +87,14 @@ def expected_actions(episode: Played, usual: list[float]) -> list[float]:
 
 
 def effort_of(episodes: Sequence[Played]) -> float:
-    """Actions for each of the baseline's. An episode that has ended stands for its whole game."""
+    """Actions for each of the baseline's. An episode that no limit cut short stands for its whole game."""
     baseline = ASSUMED_BASELINE * sum(sum(episode.baselines or ()) for episode in episodes)
     actions = LIKELY.effort * baseline
     for episode in episodes:
         progress, counts = episode.progress, episode.baselines
         if not counts:
             continue
-        if episode.finished:
+        if episode.finished and not progress.state.endswith("_limit"):
             actions, baseline = actions + progress.actions, baseline + sum(counts)
             continue
         done = progress.levels_completed

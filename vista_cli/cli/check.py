@@ -49,5 +49,5 @@ def check(
                 print(one_line(line), file=stdout)
         if recognition:
             failures += asyncio.run(report(check_recognition(plan)))
-    print(f"{failures} failed." if failures else "All checks passed.")
+    print(f"{failures} failed. See each line that begins with FAIL." if failures else "All checks passed.")
     raise typer.Exit(FAILED if failures else 0)

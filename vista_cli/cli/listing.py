@@ -79,6 +79,8 @@ def preset_table(benchmark: str) -> "Table":
     from vista_cli.report.formats.blocks import Table
 
     configs = [flatten(resolve({"benchmark": benchmark, "agent": {"preset": name}}).as_json()) for name in PRESETS]
+    for config in configs:
+        config["agent.find"] &= config["agent.search"]  # it is one of the search tools
     rows = [(key, *(setting(config[key]) for config in configs)) for key in configs[0] if key != "agent.preset"]
     return Table.of(("key", *PRESETS), [row for row in rows if len(set(row[1:])) > 1])
 

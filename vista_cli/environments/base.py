@@ -90,7 +90,7 @@ class Status:
     next_role: int = 0
     attempt_end: Literal["death", "reset"] | None = None
     counted: bool = True  # whether the action counts toward the limit
-    end: Literal["won", "lost", "action_limit"] | None = None
+    end: Literal["won", "lost", "finished", "action_limit"] | None = None  # `finished` gives no verdict
     ends_context: bool = False  # the player's context is handed off after this turn, however much room it has
     measures: Json = field(default_factory=dict)  # for scoring
 

@@ -8,7 +8,9 @@ from vista_cli.environments.base import Outcome, Status, Task
 
 FORMAT = 2
 
-FinalEnd = Literal["won", "lost", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"]
+FinalEnd = Literal[
+    "won", "lost", "finished", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"
+]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
 FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]

@@ -78,7 +78,7 @@ def test_the_gates_fail_when_a_tool_gives_the_neighbour(reference, monkeypatch, 
 def test_each_arm_solves_the_kinds_that_its_tools_reach(agent, solved):
     run(**REFERENCE, games=ONE_OF_EACH, agent=agent, seed=1)
     assert solved_kinds("results/run") == solved
-    assert scores()["ends"] == {"action_limit": len(ONE_OF_EACH)}
+    assert scores()["ends"] == {"finished": len(ONE_OF_EACH)}
 
 
 @pytest.mark.parametrize(

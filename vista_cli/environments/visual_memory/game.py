@@ -75,6 +75,6 @@ class Quiz(Game):
             state=turn.state,
             available=("next",) if turn.answer is None else ("answer(option)",),
             ends_context=turn.ends_context,
-            end="action_limit" if over else None,  # `won` or `lost` would read as a verdict on the answers
+            end="finished" if over else None,  # `won` or `lost` would read as a verdict on the answers
             measures={"correct": self._correct},
         )
