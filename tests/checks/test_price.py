@@ -33,7 +33,7 @@ def test_each_arm_has_a_range_with_its_assumptions():
     out = checked(repeats=10, limits={"usd": 5000}, arms={"paper": {}, "lean": {"agent": {"preset": "lean"}}})
     paper, lean = dollars(out)
     assert all(low < likely < high for low, high, likely in (paper, lean)) and lean[2] < paper[2] / 3
-    assert "hours" in out and "300 / 1,000 / 3,000 output tokens a call" in out and "Warning" not in out
+    assert " minutes, about " in out and "300 / 1,000 / 3,000 output tokens a call" in out and "Warning" not in out
 
 
 def test_a_cap_below_the_estimate_is_warned_of():
