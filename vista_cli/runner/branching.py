@@ -13,7 +13,6 @@ from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.harness.screen import to_shown
-from vista_cli.report.lists import listed
 from vista_cli.results.confined import read_picture
 from vista_cli.results.events import (
     Branch,
@@ -33,6 +32,7 @@ from vista_cli.results.log import LOG, DamagedLog, codec, read_events
 from vista_cli.results.pictures import Pictures, frame_path
 from vista_cli.results.record import RunRecord, read_record
 from vista_cli.results.tally import Tally
+from vista_cli.terminal import listed
 
 SAME_GAME = ("benchmark", "seed", "clock")
 
