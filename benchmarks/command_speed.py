@@ -10,12 +10,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from common import VISTA, settings, timed
+from common import VISTA, children_cpu, settings, timed
 from mcp import Client, StdioServerParameters
 
 
 def show(label, *arguments, repeats=5):
-    print(f"{label:44} {timed(*arguments, repeats=repeats):6.2f} s", flush=True)
+    used = children_cpu()
+    seconds = timed(*arguments, repeats=repeats)
+    print(f"{label:44} {seconds:6.2f} s, CPU {(children_cpu() - used) / repeats:.2f} s", flush=True)
 
 
 async def through_mcp(out):
@@ -35,9 +37,13 @@ if __name__ == "__main__":
     print(f"{'importing the SDKs and the toolkit':44} {time.perf_counter() - began:6.2f} s")
     show("--help", "--help", repeats=15)
     show("check, demo", "check")
+    show("prompt, demo", "prompt")
+    show("list configs", "list", "configs")
     with tempfile.TemporaryDirectory() as scratch:
         show("run, demo", "run", "--out", Path(scratch, "small"), repeats=1)
         show("score, demo", "score", Path(scratch, "small"))
+        memory = ["--config", "visual-memory-reference", "--out", Path(scratch, "memory"), *settings(repeats=5)]
+        show("run, visual-memory-reference, 5 repeats", "run", *memory, repeats=1)
         asyncio.run(through_mcp(Path(scratch, "mcp")))
         out = Path(scratch, "large")
         run = [
@@ -48,6 +54,8 @@ if __name__ == "__main__":
         ]
         show("run, 5,000 episodes of 3 actions", *run, repeats=1)
         show("run again, with all 5,000 finished", *run, repeats=1)
-        for style in ("table", "json", "csv"):
+        for style in ("table", "json", "csv", "latex"):
             show(f"score --format {style}, 5,000 episodes", "score", out, "--format", style, repeats=3)
+        show("score --games, 5,000 episodes", "score", out, "--games", "maze", repeats=3)
         show("compare, 5,000 episodes", "compare", out / "demo/a", out / "demo/b", repeats=3)
+        show("compare --shared, 5,000 episodes", "compare", out / "demo/a", out / "demo/b", "--shared", repeats=3)

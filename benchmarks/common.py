@@ -1,5 +1,6 @@
 """What the benchmark scripts share: a timed `vista` command, and a made-up game with frames of a chosen weight."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -24,6 +25,12 @@ def timed(*arguments, repeats=1):
         if done.returncode:
             sys.exit(done.stderr[-2000:])
     return statistics.median(seconds)
+
+
+def children_cpu():
+    """The processor seconds of every command that has ended. Other work on the machine changes this least."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def settings(**keys):
