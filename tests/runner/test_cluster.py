@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 import threading
+import time
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -157,6 +158,18 @@ def test_jobs_bounds_the_episodes_and_an_interrupt_keeps_the_call_in_flight(clus
     assert [episode["end"] for episode in scores()["episodes"]] == ["interrupted", "pending", "pending"]
     assert len(events("results/run/maze", "reply")) == len(api.views)
     assert not events("results/run/maze", "failure")
+
+
+def test_sigterm_leaves_a_slow_call_time_to_finish(cluster, start):
+    with Gated(1) as api:
+        command = start(model=api.paid(), games=["maze"])
+        api.wait_for(1, command)
+        command.send_signal(signal.SIGTERM)
+        time.sleep(4)  # longer than Ray's own handler lets a process live
+        api.release.set()
+        finish(command, 130)
+
+    assert len(events("results/run/maze", "reply")) == 1 and not events("results/run/maze", "failure")
 
 
 def test_a_second_interrupt_drops_the_calls(cluster, start):
@@ -330,7 +343,10 @@ def test_a_lost_node_changes_no_score_on_grid_games(cluster, start):
     write_game("games", "hike", baselines=(9, 9, 9), goal=2)
     config = {"benchmark": "arc-agi-3", "assets": "games", "limits": {"actions": 40, "usd": None}}
 
-    same_after_a_loss(cluster, start, lambda worker: cluster.second.kill(), **config)
+    def player(view):
+        return players.play("ACTION4") if view.status["turn"] < 2 else players.chaotic(view)
+
+    same_after_a_loss(cluster, start, lambda worker: cluster.second.kill(), player, **config)
 
     assert scores()["score"] > 0
     stored = [path for path in (cluster.root / "ray").rglob("*") if path.is_file()]

@@ -11,8 +11,12 @@ from vista_cli.environments.shared import Shared as Shared
 from vista_cli.errors import UserError
 from vista_cli.runner.lifecycle import Stage
 
-# Under `uv run`, Ray would upload the working folder, `.env` included. It reads these as it is imported.
-QUIET = {"RAY_USAGE_STATS_ENABLED": "0", "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0"}
+# Ray reads these as it is imported.
+QUIET = {
+    "RAY_USAGE_STATS_ENABLED": "0",
+    "RAY_ENABLE_UV_RUN_RUNTIME_ENV": "0",  # under `uv run`, it would upload the working folder, `.env` included
+    "RAY_DISABLE_FAILURE_SIGNAL_HANDLER": "1",  # it would abort three seconds after SIGTERM, with paid calls in flight
+}
 CONNECT_SECONDS = 10
 ADVICE = "Start a cluster with `ray start`, run this on one of its nodes, and set RAY_ADDRESS to its head's host:port."
 
