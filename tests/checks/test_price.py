@@ -1,5 +1,6 @@
 """The price that `vista check` gives, and the live projection, against what the loopback server bills."""
 
+import itertools
 import re
 from pathlib import Path
 
@@ -66,14 +67,16 @@ def test_a_script_has_no_price_and_a_subscription_no_cap():
 
 @pytest.mark.parametrize(("thinking", "caches"), [(100, True), (4000, False)])
 def test_the_projection_is_corrected_by_the_calls_so_far(thinking, caches):
+    numbers = itertools.count(1000)  # identical repeats would read each other's cache
+
     def player(view):
         if asked_for_checkpoint(view):
             return call("save_checkpoint", working="Go on.")
-        return Answer([("play", {"action": "ACTION5"})], thinking=thinking)
+        return Answer([("play", {"action": "ACTION5"})], f"Call {next(numbers)}.", thinking=thinking)
 
     with FakeApi(player) as api:
         api.caches = caches
-        run(games=["flash"], repeats=5, limits={"actions": 12}, model=api.model("anthropic"))
+        run(games=["flash"], repeats=5, jobs=1, limits={"actions": 12}, model=api.model("anthropic"))
     plan = make_plan(load_config(Path("run.yaml")), Path("results"))
     progress = {spec.name: progress_of(spec, "pending", Tally()) for spec in plan.episodes}
     assert Projection(plan).usd(progress) != pytest.approx(scores()["usd"], rel=0.25)
