@@ -15,7 +15,6 @@ class Progress:
     levels_completed: int = 0
     levels: int = 0
     actions: int = 0
-    action_limit: int = 1
     level_began: int = 0  # the actions that had been played by then
     inherited_actions: int = 0
     model_calls: int = 0

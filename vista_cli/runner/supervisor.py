@@ -27,7 +27,6 @@ def progress_of(spec: EpisodeSpec, state: str, tally: Tally, note: str = "") -> 
         levels_completed=last.levels_completed if last else 0,
         levels=last.levels if last else 0,
         actions=totals.actions,
-        action_limit=spec.options.actions,
         level_began=tally.level_began,
         inherited_actions=totals.inherited.actions if totals.inherited else 0,
         model_calls=totals.model_calls,
