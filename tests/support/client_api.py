@@ -4,9 +4,9 @@ import hashlib
 import json
 import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 
-from tests.support.fake_api import View, as_event
+from tests.support.fake_api import BackgroundServer, View, as_event
 from tests.support.protocols import Anthropic, Block, Refused
 
 PREFIX = "mcp__vista__"
@@ -101,7 +101,7 @@ class Responses:
         yield {"type": "response.incomplete" if answer.stop == "cut" else "response.completed", "response": response}
 
 
-class ClientApi(ThreadingHTTPServer):
+class ClientApi(BackgroundServer):
     """`player` gives an `Answer`, or a `Refused`. A tool's name gets our prefix unless it begins with `!`.
 
     An answer whose `stop` is "broken" loses the end of its stream.
@@ -114,14 +114,6 @@ class ClientApi(ThreadingHTTPServer):
         self.player, self.lock = player, threading.Lock()
         self.views, self.bodies, self.keys, self.prompts = [], [], [], []
         self.headers = {}  # for the next answer
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def model(self, provider, **keys):
         url = f"http://127.0.0.1:{self.server_port}" + ("/v1" if provider == "codex" else "")

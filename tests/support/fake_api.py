@@ -62,7 +62,19 @@ class View:
         return not any(block.role == "assistant" for block in self.blocks)
 
 
-class FakeApi(ThreadingHTTPServer):
+class BackgroundServer(ThreadingHTTPServer):
+    """Serves from a thread for the length of a `with` block."""
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
+
+
+class FakeApi(BackgroundServer):
     daemon_threads = True
     request_queue_size = 256
 
@@ -83,14 +95,6 @@ class FakeApi(ThreadingHTTPServer):
         self.views, self.bodies, self.headers, self.refusals = [], [], [], []
         self.answered, self.bills = [], []  # the digest and the usage of each request that was answered whole
         self.cache, self.now = {}, 0
-
-    def __enter__(self):
-        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
-        return self
-
-    def __exit__(self, *_):
-        self.shutdown()
-        self.server_close()
 
     def handle_error(self, request, address):
 
