@@ -9,7 +9,7 @@ inputs:
     description: The spending cap in US dollars, for both arms together.
     default: "10"
   min-gain:
-    description: Fail unless the 95% interval of the candidate minus the baseline starts at this or more.
+    description: Fail unless the 95% interval of the candidate minus the baseline starts at this or more. Empty or `none` sets no gate.
     default: ""
   min-score:
     description: Fail unless the candidate scores this or more.
@@ -20,6 +20,15 @@ inputs:
   candidate:
     description: The arm to judge.
     default: frames-on
+  extras:
+    description: Extras of vista to install, such as `bedrock`, `vertex` or `azure`, with spaces between them.
+    default: ""
+  packages:
+    description: Python packages that your own tools or plug-in need, as arguments of `pip install`.
+    default: ""
+  install-browser:
+    description: Set it to `true` to install Chromium, which browser games need.
+    default: "false"
   minutes:
     description: Interrupt the run after this long, in time to save it. Keep it under the job's own limit.
     default: "320"
@@ -47,6 +56,9 @@ runs:
         BASELINE: ${{ inputs.baseline }}
         CANDIDATE: ${{ inputs.candidate }}
         MINUTES: ${{ inputs.minutes }}
+        EXTRAS: ${{ inputs.extras }}
+        PACKAGES: ${{ inputs.packages }}
+        INSTALL_BROWSER: ${{ inputs.install-browser }}
       run: '"$GITHUB_ACTION_PATH/.ci/ablation" "$CONFIG" "$OUT"'
     - name: Write the job summary, and pack the results
       if: always()

@@ -14,7 +14,7 @@ from common import replay_of, timed
 from PIL import Image
 
 from vista_cli.environments.arc.game import PALETTE
-from vista_cli.environments.arc.toolkit import load_game
+from vista_cli.environments.arc.loading import load_game
 
 SAMPLE = 50  # one frame in this many is saved the slow way, and the time is scaled up
 
@@ -23,7 +23,8 @@ def bare(assets, traces, scratch):
     engine = saving = actions = frames = 0
     for path in sorted(traces.glob("*.json")):
         began = time.perf_counter()
-        game, _ = load_game(assets.joinpath(*path.stem.split("-")), 0)
+        game = load_game(assets.joinpath(*path.stem.split("-")), 0)
+        game.perform_action(ActionInput(id=GameAction.RESET), raw=True)
         drawn = []
         for action in json.loads(path.read_bytes())["actions"]:
             name = action.pop("action")

@@ -1,3 +1,3 @@
 """A benchmark runner for the VISTA agent harness."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -111,7 +111,7 @@ def load(path: Location) -> Results:
 
 def conformance_faults(benchmark: Benchmark, options: Options | None = None) -> list[str]:
     """The checks of `vista check` on each of a benchmark's tasks, for its own tests. Empty if all is well."""
-    from vista_cli.checks.conformance import task_faults
+    from vista_cli.checks.conformance import conformance_of
 
     chosen = options or Options()
 
@@ -121,7 +121,7 @@ def conformance_faults(benchmark: Benchmark, options: Options | None = None) -> 
             return [
                 f"{task.id} {fault}"
                 for task in benchmark.catalog(chosen.assets, None).tasks
-                for fault in await task_faults(benchmark, task, chosen, shared)
+                for fault in (await conformance_of(benchmark, task, chosen, shared)).faults
             ]
 
     with ThreadPoolExecutor(1) as thread:  # a notebook's own thread already runs an event loop

@@ -1,8 +1,16 @@
 """Plain data, as JSON and YAML hold it."""
 
+from collections.abc import Iterable
 from typing import Any
 
 type Json = dict[str, Any]
+
+
+def total[N: (int, float)](amounts: Iterable[N | None]) -> N | None:
+    """None stands for an amount that is not known, and so makes the sum unknown."""
+    every = list(amounts)
+    known = [amount for amount in every if amount is not None]
+    return sum(known) if len(known) == len(every) else None
 
 
 def merge(base: Json, over: Json) -> Json:

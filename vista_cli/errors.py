@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import TYPE_CHECKING, Literal
 
+from vista_cli.redaction import redact
+
 if TYPE_CHECKING:
     from pydantic import ValidationError
 
 
 class UserError(Exception):
     """Bad input. The command prints the message and exits with status 2."""
+
+    def __init__(self, message: object = "") -> None:
+        super().__init__(redact(str(message)))
 
 
 class Halt(Exception):
@@ -27,6 +32,7 @@ class Halt(Exception):
         tool_failed: bool = False,
         traceback: str = "",
     ) -> None:
+        cause, traceback = redact(cause), redact(traceback)
         super().__init__(end, cause)
         self.end, self.cause, self.whole_run = end, cause, whole_run
         self.suspect = suspect  # what it has played so far may not be trusted

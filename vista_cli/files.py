@@ -1,5 +1,6 @@
 """Small file helpers that every layer needs."""
 
+import errno
 import hashlib
 import json
 import os
@@ -8,8 +9,14 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vista_cli.errors import UserError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
+
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP, errno.ENOTSUP, errno.EINVAL, 524)  # the last is NFS's own
 
 
 def digest(data: bytes) -> str:
@@ -55,6 +62,23 @@ def read_text(path: Path, limit: int, errors: str = "strict") -> str:
         return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n")
     except UnicodeDecodeError as error:
         raise UserError(f"{path}: not UTF-8 text ({error.reason} at byte {error.start})") from None
+
+
+def try_lock(path: Path, seconds: float = 0) -> "BaseFileLock | None":
+    """The lock, now held; or None if another process keeps it for that long."""
+    from filelock import FileLock, Timeout
+
+    try:
+        return FileLock(path, timeout=seconds).acquire().lock
+    except Timeout:
+        return None
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            raise
+        raise UserError(
+            f"{path.parent} is on a file system that gives no locks ({os.strerror(error.errno)}), so two commands "
+            "could write a run at once. Mount it with locking on, or give --out a folder on another."
+        ) from None
 
 
 def cache_folder() -> Path:

@@ -4,7 +4,9 @@ import io
 import re
 import sys
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
+
+from vista_cli.redaction import redact_play
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -32,6 +34,20 @@ def forgiving(stream: TextIO, ignored: type[OSError]) -> TextIO:
     raw = Forgiving(stream.fileno(), "w", closefd=False)
     raw.ignored = ignored
     return io.TextIOWrapper(io.BufferedWriter(raw), "utf-8", "replace", line_buffering=True)
+
+
+class Redacting:
+    """Standard error, to which the user's own code prints too."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(redact_play(text))
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
 
 
 def plain(text: str) -> str:

@@ -13,7 +13,7 @@ on:
         description: The spending cap, over all the jobs of this ablation
         default: "10"
       min_gain:
-        description: The least that the interval of the gain may start at; empty for no gate
+        description: The least that the interval of the gain may start at, or none. GitHub puts the default in an empty box.
         default: "10"
       continue_from:
         description: The id of a workflow run to continue
@@ -87,4 +87,4 @@ jobs:
         run: |
           if [ "$(cat vista-out/status)" != 124 ] || [ "$JOBS_LEFT" -le 0 ]; then exit 1; fi
           gh workflow run ablation.yml --ref "$GITHUB_REF_NAME" -f "config=$CONFIG" -f "usd=$USD" \
-            -f "min_gain=$MIN_GAIN" -f "continue_from=$GITHUB_RUN_ID" -f "jobs_left=$((JOBS_LEFT - 1))"
+            -f "min_gain=${MIN_GAIN:-none}" -f "continue_from=$GITHUB_RUN_ID" -f "jobs_left=$((JOBS_LEFT - 1))"

@@ -14,7 +14,7 @@ def test_an_mcp_client_takes_over_from_a_model_and_a_model_from_it():
     with FakeApi(players.scripted(players.flash)) as api:
         run("pilot", games=["flash"], limits={"levels": 1}, model=api.model("anthropic"))
     assert_won(asyncio.run(win(stdio("--config", write_config(games=["flash"], branch={"from": "pilot"})))))
-    assert scores()["inherited_actions"] == scores("results/pilot")["actions"] and scores()["usd"] == 0
+    assert scores()["inherited_actions"] == scores("results/pilot")["actions"] and scores()["usd"] is None
     with FakeApi(players.scripted(players.flash)) as api:
         run("last", games=["flash"], branch={"from": "run", "level": 3}, model=api.model("openai"))
     assert scores("results/last")["score"] == 100 and api.views[0].status["level"] == 3

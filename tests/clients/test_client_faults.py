@@ -184,6 +184,19 @@ def test_extra_usage_past_the_plans_allowance_is_not_spent(lab, days_pass):
     with ClientApi(player) as api:
         play(lab, api, actions=4)
     assert days[2:] == [1, 1]  # the client tells of it only as it makes its next call
+    paid = [reply["usd"] for reply in events(EPISODE, "reply")][lab.provider == "codex" : 2]
+    assert scores()["usd"] - scores()["usd_unbilled"] == pytest.approx(sum(paid))
+
+
+@pytest.mark.parametrize("lab", ["claude-code-stand_in", "claude-code-real"], indirect=True)
+def test_a_model_that_bills_credits_from_its_first_call_stops_the_run(lab):
+    headers = {"status": "allowed", "reset": int(time.time()) + 3600, "overage-in-use": "true"}
+    with ClientApi(answers()) as api:
+        api.headers = {f"anthropic-ratelimit-unified-{name}": str(value) for name, value in headers.items()}
+        assert "extra usage" in play(lab, api, actions=9, status=3).err
+    entry = scores()
+    assert len(api.views) <= 2 and entry["usd"] > 0
+    assert (entry["usd_basis"], entry["usd_unbilled"]) == ("billed", 0)
 
 
 def test_a_short_request_sent_as_a_test_has_a_client_of_its_own(stand_in):

@@ -5,7 +5,9 @@ import json
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from tests.clients.test_mcp import win
+from mcp import Client
+
+from tests.clients.test_mcp import stdio, win
 from tests.support import players
 from tests.support.commands import events, scores, spawn, vista, write_config
 from tests.support.fake_api import FakeApi
@@ -61,6 +63,18 @@ def test_nothing_disturbs_a_served_episode_and_a_killed_server_frees_it():
         assert announced(second)[0] == "flash"
     assert second.returncode == 3  # told to stop as soon as it had spoken, it stopped in good order
     assert events("results/run/flash")[-1]["type"] == "stop"
+
+
+def test_a_stdio_server_that_is_started_twice_claims_its_episode_at_first_use():
+    config = write_config(games=["flash"])
+
+    async def use_the_second():
+        async with Client(stdio("--config", config)) as unused:
+            assert (await unused.list_tools()).tools
+            await win(stdio("--config", config))
+            return await unused.call_tool("observe", {})
+
+    assert asyncio.run(use_the_second()).is_error and scores()["score"] == 100
 
 
 def test_no_server_joins_a_run_that_is_being_played():

@@ -140,6 +140,7 @@ def test_the_cap_is_lifted_only_in_so_many_words():
 def test_paths_are_relative_to_where_they_were_written(monkeypatch):
     for variable in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(variable, str(Path("home").absolute()))
+    Path("old #1").mkdir()
     config = load(
         "assets: mes jeux é\nmodel: {provider: replay, traces: ~/t}", "agent.guides=old #1", name="my configs/a.yaml"
     )[None]

@@ -16,7 +16,7 @@ from tests.support.browser_games import (
     write,
 )
 from tests.support.commands import events, frames, run, scores, vista, write_config
-from vista_cli.checks.conformance import task_faults
+from vista_cli.checks.conformance import conformance_of
 from vista_cli.environments.base import Options
 from vista_cli.environments.registry import BUILT_IN, get_benchmark
 from vista_cli.environments.shared import Shared
@@ -49,7 +49,7 @@ def test_every_task_keeps_the_contract_without_being_prepared(name):
     async def faults():
         async with Shared() as shared:
             await benchmark.game(tasks[0], Options(assets=assets), shared).close()  # never started
-            return [await task_faults(benchmark, task, Options(assets=assets), shared) for task in tasks]
+            return [(await conformance_of(benchmark, task, Options(assets=assets), shared)).faults for task in tasks]
 
     assert asyncio.run(faults()) == [[]] * len(tasks)
     assert os.getcwd() not in repr(tasks)

@@ -5,6 +5,7 @@ import io
 import re
 import shutil
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -71,12 +72,14 @@ def test_published_figures_stand_only_beside_a_whole_run_by_a_model(monkeypatch)
     shutil.rmtree("results/run/b/flash")
     for arm in ("b", "cut", "script"):
         assert "someone else" not in vista("score", f"results/run/{arm}", status=None).out
-    assert vista("score", "results/run/cut", "--format", "json").json["runs"][0]["published"]
+    assert vista("score", "results/run/cut", "--format", "json").json["runs"][0]["published"] == []
 
 
 def test_dollars_are_marked_or_unknown_in_every_format(arms, monkeypatch):
     def run_entry(run, entry=scoring.run_entry):
-        return entry(run) | {"usd_basis": "unknown" if run.record.arm == "on" else "api_equivalent"}
+        if run.record.arm == "on":
+            return entry(replace(run, episodes=[replace(episode, priced=False) for episode in run.episodes]))
+        return entry(run) | {"usd_basis": "api_equivalent"}
 
     monkeypatch.setattr(scoring, "run_entry", run_entry)
     monkeypatch.setattr("vista_cli.report.compare.run_entry", run_entry)

@@ -16,7 +16,7 @@ from vista_cli.results.events import FORMAT
 from vista_cli.results.log import read_events
 
 STORED = Path(__file__).with_name("stored")
-KINDS_OF_EVENT = {1: 12, 2: 13}
+KINDS_OF_EVENT = {1: 12, 2: 13, 3: 13}
 PAUSED = {
     "games": ["maze", "flash"],
     "agent": {"context_tokens": 5000},

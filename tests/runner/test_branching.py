@@ -65,10 +65,9 @@ def test_another_agent_opens_on_the_notes_as_they_were_at_that_level():
         run(**FLASH, limits={"actions": began + 1}, branch=branch, arms=arms, jobs=1, model=api.model("anthropic"))
     same, off = seen
     assert same.status["turn"] == off.status["turn"] == began
-    assert not same.fresh and off.fresh and "ACTION5 flashes the pads" in off.text
+    assert all(view.fresh and "ACTION5 flashes the pads" in view.text for view in seen)
     assert "inspect" not in [tool["name"] for tool in off.tools]
-    assert any("fresh context" in note for note in scores("results/run/off")["notes"])
-    assert not any("fresh context" in note for note in scores("results/run/same")["notes"])
+    assert all("fresh context" in str(scores(f"results/run/{arm}")["notes"]) for arm in arms)
 
 
 def test_the_first_request_of_a_branch_is_shown():

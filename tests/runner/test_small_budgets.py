@@ -1,5 +1,6 @@
 """`limits.levels` and `limits.episode_usd` end an episode, and the scores say so."""
 
+from itertools import cycle
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from tests.support import players
 from tests.support.commands import events, run, scores, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import play, scripted
+from tests.support.protocols import Answer
 
 pytestmark = pytest.mark.usefixtures("short_waits")
 
@@ -43,6 +45,21 @@ def test_what_a_fault_cost_does_not_count_towards_the_limit():
         run("rough", **config, model=api.model("anthropic"))
     calm, rough = scores("results/calm"), scores("results/rough")
     assert rough["usd_discarded"] > 0.02 and rough["actions"] >= calm["actions"]
+
+
+def test_replies_cut_at_the_output_limit_count_towards_the_limit():
+    answers = cycle([Answer(stop="cut", thinking=20_000)] * 2 + [play("ACTION5")])
+    with FakeApi(lambda _: next(answers)) as api:
+        run(games=["flash"], limits={"episode_usd": 2}, model=api.model("anthropic"))
+    assert scores()["ends"] == {"cost_limit": 1} and 2 <= scores()["usd"] < 2.6
+
+
+@pytest.mark.parametrize("usd", [0.05, 0.06, 0.07, 0.08, 0.09])
+def test_the_limit_is_tested_before_each_call_of_a_hand_off(usd):
+    with FakeApi(lambda _: play("ACTION5")) as api:  # asked for its checkpoint, it plays on
+        run(games=["flash"], limits={"episode_usd": usd}, agent={"context_tokens": 4000}, model=api.model("anthropic"))
+    costs = [reply["usd"] for reply in events("results/run/flash", "reply")]
+    assert sum(costs[:-1]) < usd <= sum(costs) and any(map(players.asked_for_checkpoint, api.views))
 
 
 def test_the_cost_limit_is_refused_where_dollars_are_not_known():

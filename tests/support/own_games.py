@@ -26,6 +26,36 @@ class {name}(ARCBaseGame):
 """
 
 
+PLAIN = """{top}
+from arcengine import ARCBaseGame, Camera, Level, Sprite
+
+class {name}(ARCBaseGame):
+    lives = 1
+
+    def __init__(self):
+        levels = [Level([Sprite([[number]])]) for number in range(globals().get("LEVELS", 2))]
+        super().__init__("own", levels, Camera(), available_actions=[1, 2])
+
+    def step(self):
+        {step}
+        self.complete_action()
+
+"""
+# ACTION1 completes a level and ACTION2 takes the only life. With none left, any action is a death.
+LIVES = PLAIN.replace("{top}", "").replace(
+    "{step}",
+    """self.lives -= self.action.id.value == 2
+        if self.lives <= 0:
+            self.lose()
+        elif self.action.id.value == 1:
+            self.next_level()""",
+)
+
+
+def plain_game(game="own1", top="", step="if self.action.id.value == 1: self.next_level()", baselines=(2, 2)):
+    return own_game(game, baselines=baselines, source=PLAIN.replace("{top}", top).replace("{step}", step))
+
+
 def own_game(game="own1", version="v1", baselines=(2, 2), source=COUNTER):
     folder = Path("games", game, version)
     folder.mkdir(parents=True, exist_ok=True)

@@ -40,6 +40,7 @@ class Answer:
     stop: str = "done"  # or cut, refused
     thinking: int = 20  # tokens
     bare: bool = False  # with no reasoning block at all
+    category: str | None = None  # of Claude's refusal
 
 
 def require(condition, message):
@@ -115,7 +116,10 @@ class Anthropic:
             yield from ({"type": "content_block_delta", "index": index, "delta": delta} for delta in deltas)
             yield {"type": "content_block_stop", "index": index}
         stop = {"cut": "max_tokens", "refused": "refusal"}.get(answer.stop, "tool_use" if calls else "end_turn")
-        yield {"type": "message_delta", "delta": {"stop_reason": stop}, "usage": {"output_tokens": usage["output"]}}
+        delta = {"stop_reason": stop}
+        if stop == "refusal":
+            delta["stop_details"] = {"type": "refusal", "category": answer.category}
+        yield {"type": "message_delta", "delta": delta, "usage": {"output_tokens": usage["output"]}}
         yield {"type": "message_stop"}
 
     def error(self, kind, message):

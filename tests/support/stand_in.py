@@ -115,7 +115,12 @@ def claude_call(mcp, body, request_headers):
     if stop is None:
         emit(type="stream_event", event={"type": "message_stop"})
     results = [claude_result(mcp, block) for block in content if block["type"] == "tool_use"]
-    if resets:
+    if headers["anthropic-ratelimit-unified-overage-in-use"]:
+        emit(
+            type="rate_limit_event",
+            rate_limit_info=limit | {"status": "allowed", "isUsingOverage": False, "overageInUse": True},
+        )
+    elif resets:
         emit(type="rate_limit_event", rate_limit_info=limit)
     body["messages"].append({"role": "assistant", "content": content})
     if stop == "end_turn":

@@ -62,8 +62,9 @@ class Caller:
                 trouble.tried_short(outcome)
             await self._wait(trouble)
         self._longest_taken = max(self._longest_taken, request.tokens)
-        self._log.append(replace(reply, role=talk.role, usd=reply.usd or self._player.cost(reply.usage)))
-        self._unpriced = bool(reply.usage.input + reply.usage.output) and not reply.usd and not self._player.pricing
+        reply = self._player.priced(reply)
+        self._log.append(replace(reply, role=talk.role))
+        self._unpriced = not reply.priced and reply.billed
         self._usage.observe(request, reply)
         if self._usage.cache_failing and self._player.paid and self._config.model.cache != "off":
             self._supervisor.warn("The prompt cache is not being read, which multiplies the bill by about five.")
@@ -99,7 +100,7 @@ class Caller:
         try:
             outcome = await self._try(request, role)
             self._log.discount(awake() - began)
-            usd, end = outcome.usd or self._player.cost(outcome.usage), "was answered"
+            usd, end = self._player.priced(outcome).usd, "was answered"
         except CallError as fault:
             outcome, usd, end = fault, fault.usd, f"failed: {fault.cause}"
         self._log.append(Failure(role=role, kind="dropped", cause=f"{what}, sent as a test, {end}", usd=usd))
@@ -138,7 +139,7 @@ class Caller:
         if self._config.model.watch and self._usage.fault:
             raise Halt("paused", self._usage.fault, whole_run=True, suspect=True)
         limits = self._config.limits
-        if self._unpriced and (limits.usd is not None or limits.episode_usd):
+        if self._unpriced and (limits.usd is not None or limits.episode_usd is not None):
             raise Halt("paused", no_price(self._config.model), whole_run=True)
         await self._reserve(request)
 

@@ -58,6 +58,7 @@ class Conversation:
         self.unanswered: list[Call] = []  # of the last reply
         self.verdict = Verdict.UNTRIED
         self.interlude: Interlude | None = None
+        self.refusals = 0
         self.moved = False  # the game has, since this role's last reply
         self.behind = False  # another role has moved since this one was shown the game
         self.expired = False  # the game has called for a fresh context
@@ -83,7 +84,13 @@ class Conversation:
 
     @property
     def sendable(self) -> bool:
-        return self.verdict is not Verdict.UNSENDABLE and not self.room.overflowing
+        return self.verdict is not Verdict.UNSENDABLE and not self.refused and not self.room.overflowing
+
+    @property
+    def refused(self) -> bool:
+        """Whether the last reply was a refusal. One recurs until the context is replaced."""
+        replies = [turn.reply for turn in self.turns[-2:] if isinstance(turn, ModelTurn)]
+        return bool(replies) and replies[-1].stop == "refused"
 
     def apply(self, event: Event) -> None:
         if isinstance(event, Step):
@@ -133,6 +140,7 @@ class Conversation:
     def _add_reply(self, reply: Reply) -> None:
         turn = ModelTurn(reply, self._reasoning)
         self.turns.append(turn)
+        self.refusals += reply.stop == "refused"
         self.room.add_reply(reply.usage.input, size_of_reply(turn))
         self.unanswered, self.verdict, self.moved = list(turn.calls), Verdict.UNTRIED, False
         if question := self.question:

@@ -1,6 +1,7 @@
 """One episode's game, tools and log, whoever plays it."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from vista_cli.agent.prompts import system_prompt
@@ -10,8 +11,8 @@ from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt
 from vista_cli.harness.harness import Harness
-from vista_cli.results.events import Event, Failure, FinalEnd, Note, Start, Stop, Summary, Upgrade
-from vista_cli.results.log import EventLog, read_start
+from vista_cli.results.events import Event, Failure, FinalEnd, Note, Start, Step, Stop, Summary, Upgrade
+from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally
 
 BROWSER = "chromium"  # among the versions; it updates itself, and another build draws other pixels
@@ -20,14 +21,17 @@ BROWSER = "chromium"  # among the versions; it updates itself, and another build
 class Episode:
     """A game, its tools and its log. Making one writes no file and starts no game."""
 
-    def __init__(self, spec: EpisodeSpec, shared: Shared) -> None:
+    def __init__(self, spec: EpisodeSpec, shared: Shared, start: Start | None = None) -> None:
+        """`start` is the first event of an episode that has begun."""
         self.spec = spec
         self.benchmark = get_benchmark(spec.config.benchmark)
         self.log, self.tally = EventLog(spec.folder), Tally()
         self.log.follow(self.tally.apply)
         self.log.follow(self._apply)
         self._versions: list[dict[str, str]] = []  # each set that has played a part
-        game = self.benchmark.game(spec.task, spec.options, shared)
+        self._releases: list[str] = []  # of vista, by turn
+        options = replace(spec.options, repeat=start.seeded_by) if start else spec.options
+        game = self.benchmark.game(spec.task, options, shared)
         self.harness = Harness(
             game,
             self.log,
@@ -36,18 +40,18 @@ class Episode:
             spec.options.actions,
             spec.own.tools,
             spec.config.limits.levels,
+            min(spec.config.limits.step_seconds, spec.config.limits.hours * 3600),
         )
         self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
         self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
+        if start:  # the model's reasoning is signed over the prompt and tools that it began with
+            self.instructions, self.tools = start.instructions, start.tools
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Start | Upgrade):
             self._versions.append(event.versions)
-
-    def keep_wording(self) -> None:
-        """A started episode keeps the prompt and tools in its log: the model's reasoning is signed over them."""
-        if start := read_start(self.spec.folder):
-            self.instructions, self.tools = start.instructions, start.tools
+        elif isinstance(event, Step):
+            self._releases.append(self._versions[-1].get("vista", ""))
 
     async def open(self, versions: dict[str, str]) -> None:
         """Read back what the log holds, and bring a fresh game to the same point."""
@@ -60,6 +64,7 @@ class Episode:
                 log.append(Note(role=role, name="guide", content=guide))
             self._charge_lost_request()
             same_browser = all(each.get(BROWSER) == versions.get(BROWSER) for each in self._versions)
+            self.harness.recorded.game.releases = tuple(self._releases)
             await self.harness.open(same_pixels=same_browser)
             if versions != self._versions[-1]:
                 log.append(Upgrade(versions=versions))
@@ -92,7 +97,7 @@ class Episode:
         if self.harness.end:
             return self.harness.end
         # What a server's faults cost must not end an episode.
-        if limits.episode_usd and totals.usd - totals.usd_discarded >= limits.episode_usd:
+        if limits.episode_usd and totals.usd - self.tally.usd_of_faults >= limits.episode_usd:
             return "cost_limit"
         return "time_limit" if self.log.seconds >= limits.hours * 3600 else None
 

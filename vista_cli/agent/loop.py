@@ -23,6 +23,13 @@ from vista_cli.models.registry import make_player
 from vista_cli.results.events import Call, Context, FinalEnd, Part, Result, Say
 
 
+class Ended(Exception):
+    """A limit was reached between two calls of one turn, as during a hand-off."""
+
+    def __init__(self, end: FinalEnd) -> None:
+        self.end = end
+
+
 class Agent(Driver):
     """The driver that asks a player for each move, and keeps its conversation."""
 
@@ -53,6 +60,8 @@ class Agent(Driver):
                 await self.exchange(talk)
         except OutOfMoves:
             return "stopped"
+        except Ended as ended:
+            return ended.end
         return end
 
     async def close(self) -> None:
@@ -80,12 +89,15 @@ class Agent(Driver):
             await self.strategy.before_call(chat)
         too_long = talk.room.replies > 0 and talk.room.size.tokens > talk.room.limit.tokens
         if too_long or talk.expired or not talk.sendable:
-            chat.restart(reason=self.strategy.overflow_reason)
+            notice = notices.REFUSED.format(count=talk.refusals) if talk.refused else ""
+            chat.restart(notice, reason=self.strategy.overflow_reason)
         elif talk.interlude:
             self.log.append(Say(role=talk.role, reason="resume", parts=(notices.RESUME,)))
 
     async def exchange(self, talk: Conversation) -> None:
         """Get one reply, and answer it."""
+        if end := self.episode.end:
+            raise Ended(end)
         self.stalls.check_discarded()
         await self.caller.call(talk, self.request(talk))
         await self.answer(talk)

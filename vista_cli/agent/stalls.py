@@ -77,6 +77,8 @@ class Stalls:
             cause = f"{MAX_DISCARDED} replies in a row were discarded, the last as an empty message"
             raise Halt("paused", cause, unanswered=True)
         cause = f"{MAX_DISCARDED} replies in a row were refused or cut off at the output limit"
+        if category := self._last.served.get("refusal"):
+            cause += f" (refusal category: {category})"
         raise Halt("error", f"{cause}. The last was: {self._last_words()}", unanswered=True)
 
     def _last_words(self) -> str:

@@ -15,6 +15,7 @@ class Asker:
 
     def __init__(self) -> None:
         self.usd = 0.0
+        self.unpriced = False  # some call's cost is not known
         self.billed = 0.0  # the part that no subscription covers
 
     async def reply(self, player: Player, request: Request) -> Reply:
@@ -29,7 +30,9 @@ class Asker:
                     raise
                 await asyncio.sleep(min(LONGEST_WAIT, wait_before(tries, fault.retry_after)))
             else:
-                self._charge(reply.usd or player.cost(reply.usage), reply.billed)
+                reply = player.priced(reply)
+                self._charge(reply.usd, reply.billed)
+                self.unpriced |= not reply.priced
                 return reply
 
     def _charge(self, usd: float, billed: bool) -> None:

@@ -3,7 +3,8 @@
 import json
 import random
 import tempfile
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vista_cli.config.schema import AgentConfig
@@ -15,7 +16,7 @@ from vista_cli.harness.arguments import PLAY
 from vista_cli.harness.harness import Harness
 from vista_cli.harness.recorded_game import Diverged
 from vista_cli.models.keyless.moves import candidate_moves
-from vista_cli.results.events import Call, Start
+from vista_cli.results.events import Call, Start, Step
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import frame_path
 from vista_cli.results.tally import Tally
@@ -23,9 +24,15 @@ from vista_cli.results.tally import Tally
 STEPS = 6
 
 
-async def task_faults(
+@dataclass(frozen=True, slots=True)
+class Conformance:
+    faults: list[str]
+    turns: Sequence[Step]  # none if the game did not start
+
+
+async def conformance_of(
     benchmark: Benchmark, task: Task, options: Options, shared: Shared, steps: int = STEPS
-) -> list[str]:
+) -> Conformance:
     """Play a few moves with no model, then continue that log in a second game, as a restarted run would."""
     # A short limit, so that what a game checks at its end, such as an objective that never resolved, is checked.
     options = replace(options, actions=steps, level_cutoff=None)
@@ -39,8 +46,8 @@ async def task_faults(
             faults.append(f"does not repeat: {error.difference}")
         except Exception as error:
             cause = str(error) if isinstance(error, GameError) else repr(error)
-            return [f"{'fails while playing' if trial.tally.turns else 'fails to start'}: {cause}"]
-    return faults
+            faults = [f"{'fails while playing' if trial.tally.turns else 'fails to start'}: {cause}"]
+    return Conformance(faults, trial.tally.turns)
 
 
 class Trial:

@@ -1,7 +1,7 @@
 """What an episode costs, from its settings and a player's habits. `vista check` and the live display both use it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,6 +9,7 @@ from vista_cli.agent.episode import Episode
 from vista_cli.agent.room import RESERVE
 from vista_cli.agent.sizes import PATCH, size_of
 from vista_cli.config.plan import EpisodeSpec
+from vista_cli.environments.base import Outcome
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.harness.arguments import compact
@@ -50,7 +51,9 @@ class Cost:
 class CostModel:
     """One arm. A context grows by one round a call, is read from the cache, and ends at its limit or a level's end."""
 
-    def __init__(self, spec: EpisodeSpec) -> None:
+    def __init__(self, spec: EpisodeSpec, outcomes: Mapping[str, Outcome]) -> None:
+        """`outcomes` has one for each task that has been started, since only that shows if its baselines fit."""
+        self._outcomes = outcomes
         self._spec, self._agent, self._model = spec, spec.config.agent, spec.config.model
         self._benchmark = get_benchmark(spec.config.benchmark)
         self.pricing = pricing_for(self._model, self._model.tier)
@@ -75,7 +78,7 @@ class CostModel:
 
     def baselines(self, spec: EpisodeSpec) -> list[int] | None:
         """Of the levels that the episode may play."""
-        counts = self._benchmark.outcome(spec.task, []).baselines
+        counts = (self._outcomes.get(spec.task.id) or self._benchmark.outcome(spec.task, [])).baselines
         return counts and counts[: spec.config.limits.levels]
 
     def actions_by_level(self, spec: EpisodeSpec, habits: Habits) -> list[float]:

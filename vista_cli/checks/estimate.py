@@ -16,24 +16,27 @@ from vista_cli.checks.cost_model import (
 )
 from vista_cli.config.parts import CLIENTS
 from vista_cli.config.plan import EpisodeSpec, Plan
-from vista_cli.runner.branching import Cut, plan_cuts
+from vista_cli.environments.base import Outcome
+from vista_cli.runner.branching import Cut
+from vista_cli.runner.folder import cuts_of
 from vista_cli.terminal import count
 
 CASES = (LOW, LIKELY, HIGH)
 
 
-def estimate_lines(plan: Plan) -> Iterator[str]:
+def estimate_lines(plan: Plan, openings: Mapping[str, Outcome]) -> Iterator[str]:
     totals, priced = [0.0, 0.0, 0.0], False
-    cuts = {cut.spec.name: cut for cut in plan_cuts(plan, plan.episodes)}
+    cuts = {cut.spec.name: cut for cut in cuts_of(plan, plan.episodes)}
     for first in plan.first_episodes:
         if first.config.model.name is None and first.config.model.price is None:
             continue  # a script, or an outside client
-        model, specs = CostModel(first), [spec for spec in plan.episodes if spec.arm == first.arm]
+        model, specs = CostModel(first, openings), [spec for spec in plan.episodes if spec.arm == first.arm]
         low, likely, high = (arm_cost(model, specs, cuts, habits) for habits in CASES)
         time = f"{duration(low)} to {duration(high)}"
         calls = f"about {likely.calls:,.0f} calls"
         if model.pricing is None or not high.usd:
-            yield f"Estimate for {first.arm or plan.config.name}: no dollars; {time}, {calls}."
+            dollars = "no dollars" if model.pricing else "dollars unknown, since the model has no price"
+            yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {time}, {calls}."
         else:
             dollars = f"{in_dollars(low.usd)} to {in_dollars(high.usd)}, likely {in_dollars(likely.usd)}"
             if first.config.model.provider in CLIENTS and not first.config.model.api_key_env:
@@ -43,7 +46,7 @@ def estimate_lines(plan: Plan) -> Iterator[str]:
             yield f"Estimate for {first.arm or plan.config.name}: {dollars}; {time}, {calls}."
         priced = True
     if priced:
-        yield from assumptions(plan)
+        yield from assumptions(plan, openings)
         yield from cap_warning(plan.config.limits.usd, *totals)
 
 
@@ -68,14 +71,14 @@ def arm_cost(model: CostModel, specs: Sequence[EpisodeSpec], cuts: Mapping[str, 
     return Cost(sum(cost.calls for cost in costs), sum(cost.usd for cost in costs), wall)
 
 
-def assumptions(plan: Plan) -> Iterator[str]:
+def assumptions(plan: Plan, openings: Mapping[str, Outcome]) -> Iterator[str]:
     def three(name: str, style: str = ",g") -> str:
         return " / ".join(format(getattr(habits, name), style) for habits in CASES)
 
     assumed = [f"{three('output')} output tokens a call", f"{three('looks')} other calls for each `play`"]
     if any(config.agent.plans for config in plan.arms.values()):
         assumed.append(f"{three('plan')} actions a plan")
-    model = CostModel(plan.episodes[0])
+    model = CostModel(plan.episodes[0], openings)
     known = {bool(model.baselines(spec)) for spec in plan.episodes if spec.options.repeat == 0}
     if True in known:
         assumed.append(f"{three('effort')} times the baseline's actions")

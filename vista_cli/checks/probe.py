@@ -31,6 +31,7 @@ class Finding:
     ok: bool
     subject: str
     detail: str
+    note: bool = False  # nothing is wrong, but it bears on what the score will mean
 
 
 class Probe:
@@ -101,7 +102,8 @@ async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
             findings.append(Finding(False, "connection", fault.cause))
         finally:
             await model.close()
-    return [*findings, Finding(True, "cost", f"these calls cost ${trial.asker.usd:.4f}")]
+    cost = "an unknown amount" if trial.asker.unpriced else f"${trial.asker.usd:.4f}"
+    return [*findings, Finding(True, "cost", f"these calls cost {cost}")]
 
 
 def cache_finding(last: Reply, needed: bool) -> Finding:

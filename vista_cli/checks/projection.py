@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from vista_cli.checks.cost_model import LIKELY, CostModel, first_actions
 from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.environments.base import Outcome
 from vista_cli.results.events import FINAL_ENDS
 from vista_cli.runner.progress import Progress
 
@@ -29,15 +30,18 @@ class Projection:
     """Made once for a run, and asked as it goes."""
 
     def __init__(self, plan: Plan) -> None:
-        self._models = {spec.arm: CostModel(spec) for spec in plan.first_episodes}
+        self._outcomes: dict[str, Outcome] = {}
+        self._models = {spec.arm: CostModel(spec, self._outcomes) for spec in plan.first_episodes}
         self._plan = plan
-        self._baselines: dict[tuple[str | None, str], list[int] | None] = {}
+        self._baselines: dict[tuple[str | None, str, bool], list[int] | None] = {}
 
     def usd(self, progress: Mapping[str, Progress]) -> float:
         """Of the planned episodes, spent and still to spend."""
         arms: dict[str | None, list[Played]] = {arm: [] for arm in self._models}
         for spec in self._plan.episodes:
-            key = (spec.arm, spec.task.id)
+            if outcome := progress[spec.name].outcome:
+                self._outcomes[spec.task.id] = outcome
+            key = (spec.arm, spec.task.id, spec.task.id in self._outcomes)
             if key not in self._baselines:
                 self._baselines[key] = self._models[spec.arm].baselines(spec)
             arms[spec.arm].append(Played(spec, progress[spec.name], self._baselines[key]))

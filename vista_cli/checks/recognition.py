@@ -77,7 +77,8 @@ class Survey:
             yield Finding(True, spec.task.game, f"{verdict}; the model said: {said[:100]}")
         total = f"{model.name or 'the model'} named {len(known)} of {count(len(specs), 'game')}"
         warning = ". A score on those is no first encounter" if known else ""
-        yield Finding(True, "recognition", f"{total}, for ${self._asker.usd - began:.2f}{warning}")
+        cost = "an unknown cost" if self._asker.unpriced else f"${self._asker.usd - began:.2f}"
+        yield Finding(True, "recognition", f"{total}, for {cost}{warning}")
 
     async def _ask(self, spec: EpisodeSpec, shared: Shared) -> str | None:
         with tempfile.TemporaryDirectory() as scratch:

@@ -10,7 +10,7 @@ from vista_cli import __version__
 from vista_cli.cli import check, compare, export, fetch, listing, mcp, prompt, run, schema, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
-from vista_cli.terminal import forgiving, tell
+from vista_cli.terminal import Redacting, forgiving, tell
 
 # Plain help starts faster than Rich's, and plain tracebacks show no local variables, such as a key.
 app = typer.Typer(
@@ -55,7 +55,7 @@ def vista(
 
 
 def main() -> None:
-    sys.stdout, sys.stderr = forgiving(sys.stdout, BrokenPipeError), forgiving(sys.stderr, OSError)
+    sys.stdout, sys.stderr = forgiving(sys.stdout, BrokenPipeError), Redacting(forgiving(sys.stderr, OSError))
     try:
         app(prog_name="vista")
     except UserError as error:

@@ -4,19 +4,22 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vista_cli.cli.common import FAILED, RESULTS, ConfigOption, SetOption, load_plan, output_to_stderr
+from vista_cli.cli.common import FAILED, RESULTS, ConfigOption, OutOption, SetOption, load_plan, output_to_stderr
 from vista_cli.errors import UserError
+from vista_cli.redaction import redact
 from vista_cli.terminal import one_line
 
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator
 
     from vista_cli.checks.probe import Finding
+    from vista_cli.environments.base import Outcome
 
 
 def check(
     config: ConfigOption = None,
     overrides: SetOption = None,
+    out: OutOption = RESULTS,
     live: Annotated[
         bool, typer.Option("--live", help="Also spend a few cents to prove the model's connection.")
     ] = False,
@@ -36,16 +39,18 @@ def check(
     async def report(findings: "AsyncIterator[Finding]") -> int:
         failures = 0
         async for finding in findings:
-            line = f"{'ok  ' if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}"
-            print(one_line(line), file=stdout, flush=True)
+            mark = "note" if finding.note else "ok  "
+            line = f"{mark if finding.ok else 'FAIL'} {finding.subject}: {finding.detail}"
+            print(one_line(redact(line)), file=stdout, flush=True)
             failures += not finding.ok
         return failures
 
     with output_to_stderr():
-        plan = load_plan(config, overrides, RESULTS)
-        failures = asyncio.run(report(check_plan(plan, live)))
+        plan = load_plan(config, overrides, out)
+        openings: dict[str, Outcome] = {}
+        failures = asyncio.run(report(check_plan(plan, live, openings)))
         with suppress(UserError):  # a fault in the agent's parts is among the findings
-            for line in estimate_lines(plan):
+            for line in estimate_lines(plan, openings):
                 print(one_line(line), file=stdout)
         if recognition:
             failures += asyncio.run(report(check_recognition(plan)))

@@ -29,6 +29,8 @@ def compare(
     if min_gain is not None:
         if not comparison["complete"]:
             failures.append("an incomplete run passes no gate.")
+        elif comparison["unfair"]:
+            failures.append("a comparison that is not fair passes no gate. Branch again under another name.")
         elif interval is None:
             failures.append("there is no interval to hold against --min-gain: too few games, or no score.")
         elif interval[0] < min_gain:

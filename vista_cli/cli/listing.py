@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from vista_cli.cli.common import ConfigOption
 from vista_cli.config.env_file import load_keys
 from vista_cli.errors import UserError
 from vista_cli.terminal import listed
@@ -17,6 +18,7 @@ class Kind(StrEnum):
     games = "games"
     presets = "presets"
     configs = "configs"
+    arms = "arms"
 
 
 def listing(
@@ -27,16 +29,23 @@ def listing(
     assets: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The folder of games. Default: the cache, filled on first use.")
     ] = None,
+    config: ConfigOption = None,
 ) -> None:
-    """List the benchmarks, a benchmark's games, the presets or the shipped configs."""
+    """List the benchmarks, a benchmark's games, the presets, the shipped configs or a config's arms."""
+    from vista_cli.config.load import load_config
     from vista_cli.report.formats.render import as_text
 
     if benchmark and kind not in (Kind.games, Kind.presets):
         raise UserError(f"Only games and presets take a benchmark. Use `vista list {kind}`.")
     if assets and (kind != Kind.games or not benchmark):
         raise UserError("--assets goes with a benchmark's games, as in `vista list games arc-agi-3 --assets DIR`.")
+    if config and kind != Kind.arms:
+        raise UserError("--config goes with arms, as in `vista list arms --config my.yaml`.")
     name = (benchmark or "practice").lower()
     match kind:
+        case Kind.arms:  # one name a line, for scripts
+            print("".join(f"{arm}\n" for arm in load_config(config) if arm), end="")
+            return
         case Kind.benchmarks:
             table = benchmark_table()
         case Kind.games:

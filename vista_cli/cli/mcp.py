@@ -23,36 +23,38 @@ def mcp(
     import asyncio
     import sys
     from functools import partial
+    from socket import socket
 
-    from vista_cli.clients.mcp_server import HttpServer, serve_stdio
+    from vista_cli.clients.mcp_server import HttpServer, make_server, serve_stdio
+    from vista_cli.clients.mcp_session import McpSession, greeting
     from vista_cli.config.env_file import load_keys
     from vista_cli.config.load import load_config
     from vista_cli.config.plan import make_plan
     from vista_cli.loopback import address_of, listen, secret_path
     from vista_cli.results.log import read_summary
-    from vista_cli.runner.serving import open_session, played_outside
+    from vista_cli.runner.serving import FirstUse, open_session, played_outside
 
     load_keys()
-    plan = make_plan(played_outside(load_config(config, overrides or ())), out)
     protocol = sys.stdout
-    listener = None if port is None else listen(port)
-    path = f"{secret_path()}/mcp"
 
-    async def serve() -> bool:
-        async with open_session(plan, episode, redo or []) as session:
-            where = address_of(listener, path) if listener else "standard input and output"
-            ready = partial(tell, f"Serving {session.episode.spec.name} on {where}")
-            if listener:
-                async with HttpServer(session.server(), listener, path):
-                    await until_signalled(ready)
-            else:
-                await serve_stdio(session.server(), protocol, ready)
-        tell(f"Results are in {plan.folder}")
-        return read_summary(session.episode.spec.folder) is not None
+    async def over_http(listener: socket) -> McpSession:
+        path = f"{secret_path()}/mcp"
+        async with open_session(plan, episode, redo or []) as session, HttpServer(session.server(), listener, path):
+            await until_signalled(partial(tell, f"Serving {session.episode.spec.name} on {address_of(listener, path)}"))
+        return session
+
+    async def over_stdio() -> McpSession | None:
+        async with FirstUse(plan, episode, redo or []) as first_use:
+            offer = await first_use.offer()
+            server = make_server(offer.tools, partial(first_use.answer, offer.tools), greeting(offer.instructions))
+            await serve_stdio(server, protocol, partial(tell, f"Serving {offer.episode} on standard input and output"))
+        return first_use.session
 
     with output_to_stderr():
-        complete = asyncio.run(serve())
-    finish([], complete)
+        plan = make_plan(played_outside(load_config(config, overrides or ())), out)
+        session = asyncio.run(over_stdio() if port is None else over_http(listen(port)))
+    tell(f"Results are in {plan.folder}")
+    finish([], complete=session is not None and read_summary(session.episode.spec.folder) is not None)
 
 
 async def until_signalled(ready: Callable[[], None]) -> None:

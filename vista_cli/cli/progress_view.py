@@ -32,13 +32,11 @@ class ProgressView:
         self._began = time.monotonic()
 
     def _basis(self, p: Progress) -> str:
-        basis = self._board.bases.get(p.name, "billed")
-        unpriced = basis == "api_equivalent" and p.input_tokens and not p.usd  # which only its first call shows
-        return "unknown" if unpriced else basis
+        return "unknown" if p.unpriced else self._board.bases.get(p.name, "billed")
 
     def _cells(self, p: Progress) -> list[str]:
         levels = f"{p.levels_completed}/{p.levels}" if p.levels > 1 else "-"
-        tokens = "-" if self._basis(p) == "unknown" else brief(p.input_tokens + p.output_tokens)
+        tokens = "-" if self._basis(p) == "unknown" and not p.input_tokens else brief(p.input_tokens + p.output_tokens)
         call = "" if p.calling_since is None else f"{max(0, time.time() - p.calling_since):.0f} s"
         score = number(self._board.scores.get(p.name), ".1f")
         return [levels, f"{p.actions:,}", score, tokens, dollars(p.usd, self._basis(p)), call]
@@ -48,7 +46,7 @@ class ProgressView:
         figures = [f"{actions} actions"]
         if p.levels > 1:
             figures.insert(0, f"levels {levels}")
-        if self._basis(p) != "unknown":
+        if tokens != "-":
             figures.append(f"{tokens} tokens")
         figures.append(cost(p.usd, self._basis(p)))
         if call:

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from vista_cli.cli.common import RESULTS, ConfigOption, SetOption, load_plan, output_to_stderr
+from vista_cli.cli.common import RESULTS, ConfigOption, OutOption, SetOption, load_plan, output_to_stderr
 from vista_cli.data import Json
 from vista_cli.terminal import plain
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 def prompt(
     config: ConfigOption = None,
     overrides: SetOption = None,
+    out: OutOption = RESULTS,
     episode: Annotated[str | None, typer.Option(help="The episode to show. Default: the first of each arm.")] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print it as JSON.")] = False,
 ) -> None:
@@ -21,13 +22,12 @@ def prompt(
     import asyncio
     import json
 
-    from vista_cli.runner.branching import plan_cuts
-    from vista_cli.runner.folder import find_episode
+    from vista_cli.runner.folder import cuts_of, find_episode
 
     with output_to_stderr():
-        plan = load_plan(config, overrides, RESULTS)
+        plan = load_plan(config, overrides, out)
         specs = [find_episode(plan, episode, "--episode")] if episode else plan.first_episodes
-        requests = asyncio.run(first_requests(specs, plan_cuts(plan, specs)))
+        requests = asyncio.run(first_requests(specs, cuts_of(plan, specs)))
     print(json.dumps(requests, indent=1) if as_json else plain("\n\n".join(map(as_text, requests))))
 
 
@@ -42,7 +42,7 @@ async def first_requests(specs: "list[EpisodeSpec]", cuts: "list[Cut]") -> list[
     with tempfile.TemporaryDirectory() as scratch:
         async with Shared() as shared:
             for spec in specs:
-                cut = next((cut for cut in cuts if cut.spec is spec), None)
+                cut = next((cut for cut in cuts if cut.spec.name == spec.name), None)
                 request = await first_request(spec, shared, Path(scratch), cut)
                 opening = [part if isinstance(part, str) else {"image": part.size} for part in request.latest]
                 sent = {"system": request.system, "tools": request.tools, "opening": opening}

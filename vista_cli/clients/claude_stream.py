@@ -12,6 +12,7 @@ from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.models.base import CallError
 from vista_cli.models.providers.faults import classify
+from vista_cli.models.providers.refusals import about_refusal
 from vista_cli.results.events import Call, Reply, Usage
 
 NO_CONNECTION = re.compile(r"connection refused|unable to connect|ENOTFOUND", re.IGNORECASE)
@@ -52,8 +53,11 @@ class ClaudeStream(Stream):
                         yield Relayed(item["tool_use_id"], decode(item["content"]))
             case {"type": "rate_limit_event", "rate_limit_info": info}:
                 self._limited = info["status"] == "rejected"
-                if self._limited or info.get("isUsingOverage"):
-                    yield Allowance(info.get("resetsAt"))
+                paid = bool(info.get("isUsingOverage") or info.get("overageInUse"))
+                if self._limited:
+                    yield Allowance(info.get("resetsAt"), paid)
+                elif paid:  # the plan has room, and does not cover this model, so no reset would help
+                    yield Allowance(None, paid)
             case {"type": "result"}:
                 yield Idle(self._fault(event), self._limited, had_output=self._message is not None)
                 self._message, self._error, self._limited = None, {}, False
@@ -81,7 +85,7 @@ class ClaudeStream(Stream):
                 yield Broke(self._calls(self._message))
             self._message = event["message"] | {"content": []}
         elif self._message and event["type"] == "message_delta":
-            self._message["stop_reason"] = event["delta"].get("stop_reason")
+            self._message |= {name: event["delta"].get(name) for name in ("stop_reason", "stop_details")}
             self._message["usage"] |= {key: value for key, value in event["usage"].items() if value is not None}
         elif self._message and event["type"] == "message_stop":
             message, self._message = self._message, None
@@ -94,6 +98,7 @@ class ClaudeStream(Stream):
     def _finish(self, message: Json) -> Report:
         content, calls = message["content"], self._calls(message)
         text = "\n\n".join(block["text"] for block in content if block["type"] == "text")
+        served = {"model": message["model"], "client": self._version}
         stop: Literal["done", "cut", "refused", "empty"]
         match message.get("stop_reason"):
             case "end_turn" | "tool_use" | "stop_sequence":
@@ -102,6 +107,7 @@ class ClaudeStream(Stream):
                 stop = "cut"
             case "refusal":
                 stop = "refused"
+                served |= about_refusal(message["stop_details"], bool(content or message["usage"]["output_tokens"]))
             case _:
                 return Broke(calls)
         return Reply(
@@ -110,7 +116,7 @@ class ClaudeStream(Stream):
             thinking="\n\n".join(block["thinking"] for block in content if block["type"] == "thinking"),
             calls=calls,
             raw=content,
-            served={"model": message["model"], "client": self._version},
+            served=served,
             usage=usage_of(message["usage"]),
         )
 

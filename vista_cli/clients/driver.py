@@ -14,7 +14,7 @@ from vista_cli.clients.reports import ClientLost, UsageLimit
 from vista_cli.clock import awake
 from vista_cli.errors import Halt
 from vista_cli.models.registry import seat_of
-from vista_cli.results.events import Context, Event, Failure, FailureKind, FinalEnd
+from vista_cli.results.events import Context, Event, ExtraUsage, Failure, FailureKind, FinalEnd
 
 MAX_RESTARTS = 3  # between two hand-offs. A score earned on ever fresh contexts would be the fault's.
 CLOCK_SECONDS = 30  # between looks at the wall clock, which runs on while the machine sleeps
@@ -59,10 +59,18 @@ class ClientAgent(Agent):
         except ClientLost as lost:
             self.log.discount(awake() - self._clients.asked)
             await self._restart(lost, talk)
+        finally:
+            self._log_extra_usage()
+
+    def _log_extra_usage(self) -> None:
+        if usd := self._clients.take_extra_usage():
+            with suppress(OSError):  # a full log takes nothing more
+                self.log.append(ExtraUsage(usd=usd))
 
     async def _wait_out(self, limit: UsageLimit, talk: Conversation) -> None:
         when = datetime.fromtimestamp(limit.resets, UTC).astimezone()
         why = f"{limit}; it resets {when:%a %H:%M %Z}"
+        self._log_extra_usage()
         self.log.append(Failure(role=talk.role, kind="transient", cause=why))
         with self.log.untimed():
             while time.time() < limit.resets:

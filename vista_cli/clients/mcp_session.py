@@ -29,6 +29,19 @@ OBSERVE_TOOL = describe(
 type Asked = tuple[Call, asyncio.Future[Result]]
 
 
+def check_one_role(episode: Episode) -> None:
+    if len(episode.tools) > 1:
+        raise UserError(f"{episode.spec.name} has two roles, which need a conversation each; use `vista run`.")
+
+
+def tools_of(episode: Episode) -> list[Json]:
+    return [OBSERVE_TOOL, *episode.tools[0]]
+
+
+def greeting(instructions: str) -> str:
+    return f"{instructions}\n\nCall `observe` to see the game.".strip()
+
+
 class McpSession(Driver):
     """Takes the client's calls one at a time. It outlives its episode, to tell later calls that play is over."""
 
@@ -43,8 +56,7 @@ class McpSession(Driver):
         self._handoff: ContextReason | None = None  # set while the game waits for a fresh context
 
     def attach(self, episode: Episode, supervisor: Supervisor) -> "McpSession":
-        if len(episode.tools) > 1:
-            raise UserError("it has two roles, which need a conversation each; use `vista run`.")
+        check_one_role(episode)
         self.episode, self._supervisor = episode, supervisor
         episode.log.follow(self._apply)
         return self
@@ -61,16 +73,12 @@ class McpSession(Driver):
     def instructions(self) -> str:
         return self.episode.instructions[0]
 
-    @property
-    def tools(self) -> list[Json]:
-        return [OBSERVE_TOOL, *self.episode.tools[0]]
-
     def server(self) -> Server[Any]:
-        async def answer(request: types.CallToolRequestParams) -> Answer:
-            result = await self.call(request.name, request.arguments or {})
-            return Answer(as_blocks(result.parts, self.episode.harness.pictures), result.error)
+        return make_server(tools_of(self.episode), self.answer, greeting(self.instructions))
 
-        return make_server(self.tools, answer, f"{self.instructions}\n\nCall `observe` to see the game.")
+    async def answer(self, request: types.CallToolRequestParams) -> Answer:
+        result = await self.call(request.name, request.arguments or {})
+        return Answer(as_blocks(result.parts, self.episode.harness.pictures), result.error)
 
     async def call(self, tool: str, arguments: Json) -> Result:
         call = Call(uuid.uuid4().hex[:12], tool, compact(arguments))

@@ -1,6 +1,7 @@
 """Claude Code or Codex as a player of the built-in loop, which therefore keeps the whole method."""
 
 import time
+from collections import defaultdict
 from dataclasses import replace
 from functools import cached_property
 
@@ -10,9 +11,16 @@ from vista_cli.clients.session import ClientSession
 from vista_cli.clock import awake
 from vista_cli.models.base import CallError, Player, Request, Seat
 from vista_cli.models.prices import Pricing
+from vista_cli.redaction import redact
 from vista_cli.results.events import Reply, Usage
 
 RECHECK_SECONDS = 60  # for a usage limit that should have reset by now, or that came with no time
+
+
+PAID_EXTRA = (
+    "the plan does not cover these calls, and bills them as extra usage. Switch that off in your account or choose "
+    "another model; or name a key in model.api_key_env, so that limits.usd applies"
+)
 
 
 class ClientPlayer(Player):
@@ -27,13 +35,12 @@ class ClientPlayer(Player):
         self._sessions: dict[int, ClientSession] = {}
         self._resets = 0.0  # when the plan's allowance returns
         self._last: Request | None = None
+        self._costs: dict[ClientSession, list[float]] = defaultdict(list)  # of each reply, in a running client
+        self._extra_usd = 0.0
 
     @cached_property
     def pricing(self) -> Pricing | None:
-        pricing = self.client.pricing()
-        if pricing is None and not self._billed:
-            return lambda _: 0  # no cap depends on it
-        return pricing
+        return self.client.pricing()
 
     @property
     def paid(self) -> bool:
@@ -62,11 +69,32 @@ class ClientPlayer(Player):
             outcome = await session.next_reply()
         except ClientLost as lost:
             usd = self._unread(session) or self.estimate(request)
-            await self._sessions.pop(self.role).close()
-            raise ClientLost(self._without_key(str(lost)), usd) from None
+            await self._close_session(self.role)
+            raise ClientLost(redact(str(lost)), usd) from None
         if isinstance(outcome, Idle):
             raise self._fault(outcome, request)
-        return replace(outcome, usd=self.cost(outcome.usage), billed=self._billed)
+        reply = replace(self.priced(outcome), billed=self._billed)
+        self._costs[session].append(reply.usd)
+        return reply
+
+    def take_extra_usage(self) -> float:
+        """The cost of the replies that the plan did not cover, since this was last asked."""
+        for session in self._sessions.values():
+            self._count_extra_usage(session)
+        usd, self._extra_usd = self._extra_usd, 0.0
+        return usd
+
+    def _count_extra_usage(self, session: ClientSession) -> None:
+        if session.covered is not None and not self._billed:
+            costs = self._costs[session]
+            self._extra_usd += sum(costs[session.covered :])
+            session.covered = max(session.covered, len(costs))
+
+    async def _close_session(self, role: int) -> None:
+        session = self._sessions.pop(role)
+        await session.close()
+        self._count_extra_usage(session)
+        self._costs.pop(session, None)
 
     async def _trial(self, request: Request) -> Reply:
         """A request that only tests the server gets a client of its own, so that the game's keeps its context."""
@@ -85,7 +113,7 @@ class ClientPlayer(Player):
                 raise ClientLost("the client ended with the last command", expected=True)
             return self._sessions[self.role]
         if self.role in self._sessions:
-            await self._sessions.pop(self.role).close()
+            await self._close_session(self.role)
         session = self._sessions[self.role] = ClientSession(self.client)
         await session.start(request)
         return session
@@ -96,6 +124,10 @@ class ClientPlayer(Player):
             allowance, session.allowance = session.allowance, None
             if allowance is None or self._billed:
                 continue
+            self._count_extra_usage(session)
+            session.covered = None  # play goes on only once the plan pays again
+            if allowance.resets is None and allowance.paid:
+                raise CallError("fatal", PAID_EXTRA)
             if allowance.resets is None:
                 raise CallError("fatal", "the plan's allowance is used up, and the client gave no time for its reset")
             self._resets = max(self._resets, allowance.resets)
@@ -109,14 +141,9 @@ class ClientPlayer(Player):
         elif stop.limited:
             self._check_allowance()
             fault = CallError("transient", fault.cause, retry_after=RECHECK_SECONDS)
-        fault.cause = self._without_key(fault.cause)
         if stop.had_output:
             fault.usd = self.estimate(request)
         return fault
-
-    def _without_key(self, text: str) -> str:
-        key = self.client.key
-        return text.replace(key, "[the key]") if key else text
 
     def _unread(self, session: ClientSession) -> float:
         return sum(self.cost(reply.usage) for reply in session.unread) if self._billed else 0

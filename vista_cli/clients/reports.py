@@ -37,6 +37,7 @@ class Allowance:
     """The plan's allowance is used up, so further calls are refused or cost extra."""
 
     resets: float | None  # seconds since the epoch
+    paid: bool = False  # the latest call has cost extra already
 
 
 @dataclass(frozen=True)

@@ -28,6 +28,8 @@ class ClientSession:
     def __init__(self, client: Client) -> None:
         self.turns = 0  # of the conversation, that it has been given
         self.allowance: Allowance | None = None  # the latest news that it is used up
+        self.replies = 0  # that have arrived
+        self.covered: int | None = None  # how many of those the plan paid for, once it has stopped paying
         self.ahead = False  # the client is making its next call by itself, as it does after a spoiled reply
         self.unread: list[Reply] = []
         self._client, self._held, self._delivery = client, HeldCalls(), Delivery()
@@ -67,8 +69,11 @@ class ClientSession:
     def _note(self, report: Report, process: ClientProcess) -> None:
         if isinstance(report, Allowance):
             self.allowance = report
+            if self.covered is None:  # a client tells of a call's billing after its reply
+                self.covered = max(0, self.replies - report.paid)
             return
         if isinstance(report, Reply):
+            self.replies += 1
             self.unread.append(report)
         running_away = self._client.key and len(self.unread) > 1  # with calls that the cap has not admitted
         if running_away or isinstance(report, Breach | Gone):

@@ -1,6 +1,6 @@
 """YAML to plain data. Scalars stay text until the schema types them, so `01_01` or `no` is never misread."""
 
-import json
+import re
 from typing import Any
 
 import yaml
@@ -11,6 +11,8 @@ MAX_BYTES = 1 << 20
 MAX_VALUES = 20_000  # with aliases expanded
 MAX_DEPTH = 20
 NULLS = ("null", "Null", "NULL", "~")
+TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+NUMBER = re.compile(r"[-+]?((0|[1-9]\d{0,30}(_\d+)*)(\.\d*)?|\.\d+)(e[-+]?\d{1,2})?", re.ASCII | re.IGNORECASE)
 BLANK: Any = object()  # a key with nothing after it
 
 
@@ -84,7 +86,8 @@ class Builder:
 
 def json_scalar(text: str) -> Any:
     """A value bound for a request body, where no schema says what type it has."""
-    try:
-        return json.loads(text.lower(), parse_constant=lambda _: text)
-    except ValueError:
+    if text.lower() in TRUTHS:
+        return TRUTHS[text.lower()]
+    if not NUMBER.fullmatch(text):
         return text
+    return int(text) if text.lstrip("+-").replace("_", "").isdigit() else float(text)

@@ -1,12 +1,15 @@
 """Whether an episode belongs to a run. Its own start record decides, wherever the folder came from."""
 
+from contextlib import suppress
 from pathlib import Path
 
+from vista_cli.config.parts import OUTSIDE_CLIENT
 from vista_cli.config.stored import changes_of_meaning
-from vista_cli.data import flatten
+from vista_cli.data import Json, flatten
 from vista_cli.environments.base import Task
-from vista_cli.results.events import Start
+from vista_cli.results.events import Start, Totals
 from vista_cli.results.log import DamagedLog, read_start
+from vista_cli.results.migrations import comparable_inputs, played_without_a_price
 from vista_cli.results.record import RunRecord
 from vista_cli.terminal import listed
 
@@ -29,10 +32,19 @@ def misfit(start: Start, record: RunRecord, task: Task, repeat: int) -> str | No
     if start.versions.get("protocol") != record.versions["protocol"]:
         changes.append("the benchmark's protocol version")
     if start.format > 1 and task.id in record.inputs:
-        changes += changed_inputs(record.inputs[task.id], start.inputs)
+        changes += changed_inputs(*comparable_inputs(start.inputs, start.format, record.inputs[task.id]))
     elif bool(flatten(start.config).get("agent.guides")) != bool(record.config["agent"]["guides"]):
         changes.append("the guide")
     return f"it was played with other settings than this run's: {listed(changes, 8, '; ')}" if changes else None
+
+
+def is_priced(start: Start | None, config: Json, totals: Totals, folder: Path) -> bool:
+    """Whether the cost of every call in the episode is known."""
+    if totals.unpriced_calls or (start.config if start else config)["model"]["provider"] == OUTSIDE_CLIENT:
+        return False
+    with suppress(DamagedLog):
+        return not (start and played_without_a_price(start, config, totals, folder))
+    return True
 
 
 def changed_inputs(before: dict[str, str], after: dict[str, str]) -> list[str]:

@@ -21,6 +21,7 @@ from vista_cli.files import read_input
 
 DEMO: Json = {"name": "demo"}
 PATHS = ("assets", "traces", "guides", "prompt", "from")
+EARLIER_RUNS = ("guides", "from")
 OWN_CODE = ("tools", "context", "provider")
 MAX_ARMS = 100
 
@@ -105,6 +106,8 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", null
             pass  # a word in place of the section
         elif (section := section_of(annotation)) and value is not None:
             value = tidy(value, section, folder, f"{prefix}{key}.", nulls)
+        elif isinstance(value, str) and key in EARLIER_RUNS:
+            value = earlier_run(value, folder)
         elif isinstance(value, str) and (key in PATHS or (key == "browser" and re.search(r"[/\\]", value))):
             value = os.path.abspath(folder / os.path.expanduser(value))
         elif key == "tools" and value is not None:
@@ -113,6 +116,13 @@ def tidy(data: Any, model: type[BaseModel], folder: Path, prefix: str = "", null
             value = anchored(value, folder)
         clean[key] = value
     return clean
+
+
+def earlier_run(written: str, folder: Path) -> str:
+    """The whole path, if it is one. Anything else stays relative, and is looked for under `--out`."""
+    path = folder / os.path.expanduser(written)
+    is_path = path.is_dir() or written.startswith((".", "~"))
+    return os.path.abspath(path) if is_path else written
 
 
 def anchored(reference: Any, folder: Path) -> Any:

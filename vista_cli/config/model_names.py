@@ -11,6 +11,23 @@ GPT_WITHOUT_DOT = re.compile(r"gpt-?(\d)(?:-?(\d)(?!\d))?")  # a deployment is o
 ADAPTIVE_CLAUDE = (4, 6)  # the first with adaptive thinking, and with more than 200K tokens of context
 
 
+THINKING_CLAUDE = {"opus": (5, 5), "sonnet": (5, 5)}  # the first of each family that refuses to have it disabled
+THINKING_FAMILIES = re.compile(
+    r"fable|mythos|gemini-(2\.5-pro|[3-9])|^o[134](-|$)|^gpt-5(-mini|-nano|-pro)?(-\d{4}-|$)"
+)
+
+
+def always_thinks(name: str | None) -> bool:
+    bare, version = bare_name(name or ""), claude_version(name)
+    if version and any(family in bare and version >= first for family, first in THINKING_CLAUDE.items()):
+        return True
+    return THINKING_FAMILIES.search(bare) is not None
+
+
+def is_gemini(name: str | None) -> bool:
+    return bare_name(name or "").startswith("gemini")
+
+
 def bare_name(name: str) -> str:
     """As its maker spells it: `bedrock/us.anthropic.claude-opus-5-v1:0` is `claude-opus-5`."""
     last = name.rpartition("/")[2].lower()

@@ -1,13 +1,15 @@
 """The episodes that a config plans, as plain data that can go to another machine."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic_core import to_json
 
+from vista_cli.config.credentials import VARIABLE
 from vista_cli.config.load import Arms
-from vista_cli.config.model_section import LOGGED_FIELDS
+from vista_cli.config.model_section import LOGGED_FIELDS, ModelConfig
 from vista_cli.config.own_parts import OwnParts, read_own_parts
 from vista_cli.config.schema import Config
 from vista_cli.config.traces import find_trace, read_trace
@@ -17,6 +19,7 @@ from vista_cli.environments.base import Catalog, Options, Task
 from vista_cli.environments.registry import cached_assets, get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.files import digest
+from vista_cli.redaction import holds_a_key, keep_secret
 from vista_cli.results.layout import RECORD, episode_name, note_path
 from vista_cli.results.log import LOG
 from vista_cli.results.record import read_record
@@ -48,7 +51,7 @@ class EpisodeSpec:
     def inputs(self) -> dict[str, str]:
         """Digests of the user's files that the episode depends on."""
         files = {"trace": self.trace, "guide": self.guides}
-        return {name: digest(to_json(content)) for name, content in files.items() if content} | self.own.digests()
+        return {name: digest(to_json(content)) for name, content in files.items() if content} | self.own.digests
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +85,7 @@ def make_plan(arms: Arms, out: Path) -> Plan:
         raise UserError(f"games, repeats and arms make {total:,} episodes; the limit is {MAX_EPISODES:,}.")
     plan = Plan(out.expanduser().absolute() / config.name, arms, catalog, [])
     for arm in arms:
+        keep_keys_of(arms[arm].model)
         check_extra_body(plan, arm)
     own = {arm: read_own_parts(arms[arm]) for arm in arms}
     by_task = [[task_specs(plan, arm, task, assets, own[arm]) for arm in arms] for task in catalog.tasks]
@@ -94,13 +98,27 @@ def check_extra_body(plan: Plan, arm: str | None) -> None:
     """The log must hold what the model was sent. A run that an earlier release began goes on, and its scores say so."""
     extra_body, folder = plan.arms[arm].model.extra_body, plan.arm_folder(arm)
     replaced = [key for key in extra_body if key in LOGGED_FIELDS]
-    if replaced and not (
-        (folder / RECORD).exists() and read_record(folder).config["model"]["extra_body"] == extra_body
-    ):
+    has_key = holds_a_key(to_json(extra_body).decode())
+    if not (replaced or has_key):
+        return
+    if (folder / RECORD).exists() and read_record(folder).config["model"]["extra_body"] == extra_body:
+        return
+    if has_key:
         raise UserError(
-            f"model.extra_body.{replaced[0]}: it would replace the prompt, tools or conversation that the log records. "
-            "Use agent.prompt or agent.tools."
+            "model.extra_body holds a key, and the config is saved with the results. "
+            "Put it in an environment variable, and name that in model.api_key_env."
         )
+    raise UserError(
+        f"model.extra_body.{replaced[0]}: it would replace the prompt, tools or conversation that the log records. "
+        "Use agent.prompt or agent.tools."
+    )
+
+
+def keep_keys_of(model: ModelConfig) -> None:
+    """Whatever variable the config names is secret, even if only a player of the user's own reads it."""
+    named = VARIABLE.findall(" ".join([*model.headers.values(), model.base_url or ""]))
+    for variable in (model.api_key_env, *(braced or bare for braced, bare in named)):
+        keep_secret(os.environ.get(variable or "", ""))
 
 
 def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
@@ -152,8 +170,8 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, own
 
 
 def read_guides(run: Path, out: Path, task: Task) -> tuple[str, ...]:
-    """The guides of the task's first repeat in an earlier run, which is a path or a name under `--out`."""
-    episode = (run if run.is_dir() else out / run.name) / task.id
+    """The guides of the task's first repeat in an earlier run."""
+    episode = out / run / task.id
     if not (episode / LOG).is_file():
         raise UserError(f"agent.guides: {run} has no episode of {task.id}. For a run with arms, name the arm's folder.")
     paths = [note_path(episode, role, "guide") for role in range(MAX_ROLES)]

@@ -98,7 +98,11 @@ class Limits(Section):
     levels: Annotated[Annotated[int, Field(ge=1)] | None, Liftable] = Field(
         default=None, description="End an episode once it has completed this many levels."
     )
-    step_seconds: float = Field(default=60, gt=0, description="How long a grid game may take over one action.")
+    step_seconds: float = Field(
+        default=60,
+        gt=0,
+        description="How long a grid game may take over one action, or a tool of your own over one call.",
+    )
     level_cutoff: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
         default=None, description="End a grid game when a level has taken this many times its baseline count."
     )

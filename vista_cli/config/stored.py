@@ -3,6 +3,7 @@
 import json
 from functools import cache
 
+from vista_cli.config.document import json_scalar
 from vista_cli.config.parts import without_folder
 from vista_cli.config.schema import Config
 from vista_cli.data import Json, flatten, nest
@@ -54,6 +55,22 @@ def changes_of_meaning(before: Json, after: Json) -> list[str]:
     old, new = shown_values(before), shown_values(after)
     keys = [key for key in old if key not in FREE_KEYS and old[key] != new[key]]
     return [f"{key} ({json.dumps(old[key])} -> {json.dumps(new[key])})" for key in keys]
+
+
+def keeping_text(config: Config, stored: Json) -> Config:
+    """Up to 0.2.0, `.6` and `off` in `model.extra_body` were sent as text. A run that began so goes on so."""
+    old = stored["model"]["extra_body"]
+    if not read_alike(old, config.model.extra_body):
+        return config
+    return config.model_copy(update={"model": config.model.model_copy(update={"extra_body": old})})
+
+
+def read_alike(old: object, new: object) -> bool:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old.keys() == new.keys() and all(read_alike(old[key], new[key]) for key in old)
+    if isinstance(old, list) and isinstance(new, list):
+        return len(old) == len(new) and all(map(read_alike, old, new))
+    return old == new or (isinstance(old, str) and json_scalar(old) == new)
 
 
 def keeping_defaults(config: Config, stored: Json, chosen_then: list[str]) -> Config:

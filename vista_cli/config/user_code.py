@@ -1,59 +1,107 @@
-"""The user's own parts, named as `FILE.py:NAME` or `module:NAME`: their digests, loading them, and their faults."""
+"""The user's own parts, named as `FILE.py:NAME` or `module:NAME`: loading them, their digests, and their faults."""
 
-import ast
 import importlib
-import importlib.util
 import inspect
-import linecache
-import sys
 import threading
 import traceback
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from vista_cli.config.own_modules import OwnModules
 from vista_cli.errors import UserError, suggest
-from vista_cli.files import digest, read_text
-
-MAX_BYTES = 4 << 20
+from vista_cli.files import digest
+from vista_cli.sources import find_anywhere, is_library, own_files_of, parse, source_digest, with_imports
 
 _loading = threading.RLock()
-_modules: dict[tuple[str, tuple[str, ...]], ModuleType] = {}  # by source and digests, so that an edit loads anew
+_private: dict[str, OwnModules] = {}  # by the name of their package
+_imported: dict[Path, str] = {}  # the digest of each file that Python itself imported, and so imports only once
 _files: set[str] = set()  # that have been loaded
 
 
 @dataclass(frozen=True, slots=True)
 class UserCode:
-    """One part, as its files were when the run was planned. Making one runs none of it."""
+    """One part, as its files were when the run was planned. It is plain data, which another machine can load."""
 
     key: str  # of the config
     source: str  # a file's path, or a module's name
     name: str
-    digests: dict[Path, str]  # of its file, and then of the files beside it that it imports
+    arm: str  # stands for one arm of one plan, whose parts share their modules
+    digests: dict[Path, str]  # of its file, and then of the user's files that it imports
 
     @classmethod
-    def find(cls, key: str, reference: str) -> "UserCode":
+    def find(cls, key: str, reference: str, arm: str) -> "UserCode":
         source, _, name = reference.rpartition(":")
+        code = cls(key, source, name, arm, {})
         try:
-            files = with_imports(Path(source)) if source.endswith(".py") else [module_file(source)]
-            digests = {path: digest(read_text(path, MAX_BYTES).encode()) for path in files}
+            return replace(code, digests=code._file_digests() if code._is_file else module_digests(source))
         except UserError as error:
             raise UserError(f"{key}: {error}") from None
-        return cls(key, source, name, digests)
+
+    @property
+    def _is_file(self) -> bool:
+        return self.source.endswith(".py")
+
+    @property
+    def _package(self) -> str:
+        return f"vista_own_{digest(f'{self.arm} {Path(self.source).parent}'.encode())}"
+
+    def _file_digests(self) -> dict[Path, str]:
+        path = Path(self.source)
+        parse(path)
+        with _loading:
+            modules = self._modules()
+            before = set(modules.sources)
+            self._import()
+            files = with_imports([path, *(file for file in modules.sources if file not in before)], modules.folders)
+            modules.record(files)
+        _files.update(map(str, files))
+        return {file: digest(modules.sources[file].encode()) for file in files}
+
+    def _modules(self) -> OwnModules:
+        if self._package not in _private:
+            _private[self._package] = OwnModules(self._package, Path(self.source).parent)
+        return _private[self._package]
+
+    def _import(self) -> ModuleType:
+        if not self._is_file:
+            return imported(self.source)
+        modules = self._modules()
+        try:
+            return modules.load(Path(self.source))
+        except (Exception, SystemExit) as error:
+            _files.update(map(str, modules.sources))
+            raise UserError(blame(error) or f"{self.source}: {error!r}") from None
 
     def load(self) -> Any:
         with _loading:
-            identity = (self.source, tuple(self.digests.values()))
-            if identity not in _modules:
-                _modules[identity] = self._import()
-        module = _modules[identity]
+            if self not in _loaded:
+                try:
+                    _loaded[self] = self._import_unchanged()
+                except UserError as error:
+                    raise UserError(f"{self.key}: {error}") from None
+        module = _loaded[self]
         if not hasattr(module, self.name):
             public = [name for name in vars(module) if not name.startswith("_")]
             raise UserError(f"{self.key}: {self.source} has no {self.name}. {suggest(self.name, public)}")
         return getattr(module, self.name)
+
+    def __hash__(self) -> int:
+        return hash((self.source, self.arm))
+
+    def _import_unchanged(self) -> ModuleType:
+        """On a cluster's node, this is the first sight of the files."""
+        if self._is_file:
+            self._modules().record(list(self.digests))
+            found = {path: digest(self._modules().sources[path].encode()) for path in self.digests}
+        else:
+            found = module_digests(self.source)
+        if list(found.values()) != list(self.digests.values()):
+            raise UserError(f"{self.source} is not the file that this command was started with.")
+        _files.update(map(str, found))
+        return self._import()
 
     def load_class(self, base: type, coroutine: str) -> Any:
         """A subclass of `base` that can be made, and whose method `coroutine` is one."""
@@ -75,67 +123,42 @@ class UserCode:
         path = next(iter(self.digests))
         return UserError(f"{self.key}: {path}{line_defining(self.name, path)}: {problem}")
 
-    def _import(self) -> ModuleType:
-        if UserCode.find(self.key, f"{self.source}:{self.name}") != self:
-            raise UserError(f"{self.key}: {self.source} is not the file that this command was started with.")
-        if not self.source.endswith(".py") and any(source == self.source for source, _ in _modules):
-            raise UserError(f"{self.key}: {self.source} has changed since it was imported. Start Python again.")
-        _files.update(map(str, self.digests))
-        try:
-            return self._run_file() if self.source.endswith(".py") else importlib.import_module(self.source)
-        except (Exception, SystemExit) as error:
-            raise UserError(f"{self.key}: {blame(error) or f'{self.source}: {error!r}'}") from None
 
-    def _run_file(self) -> ModuleType:
-        """From its text, since Python's cache of compiled files can miss an edit made within the same second."""
-        path, *neighbours = self.digests
-        for neighbour in neighbours:  # another folder, or an earlier edit, may have given one of the same name
-            sys.modules.pop(neighbour.stem, None)
-            Path(importlib.util.cache_from_source(str(neighbour))).unlink(missing_ok=True)
-        if neighbours:
-            sys.path.insert(0, str(path.parent))
-            importlib.invalidate_caches()
-        linecache.checkcache()
-        module = ModuleType(f"vista_own_{digest(repr(self.digests).encode())}")
-        module.__file__, sys.modules[module.__name__] = str(path), module
-        exec(compile(read_text(path, MAX_BYTES), path, "exec", dont_inherit=True), vars(module))
-        return module
+_loaded: dict[UserCode, ModuleType] = {}
 
 
-def module_file(name: str) -> Path:
-    try:
-        spec = importlib.util.find_spec(name)
-    except Exception as error:
-        raise UserError(f"{name} cannot be imported: {error!r}") from None
-    if spec is None or not (spec.origin or "").endswith(".py"):
+def module_digests(name: str) -> dict[Path, str]:
+    """Of an importable module's file, and then of the user's files that it imports."""
+    top = name.partition(".")[0]
+    if find_anywhere(top) is None:
         raise UserError(f"there is no Python module {name}. For a file, write {name}.py before the colon.")
-    return Path(str(spec.origin))
+    parents = list(own_files_of(name, (), [top]))
+    _files.update(map(str, with_imports(parents, packages=[top])))
+    file = getattr(imported(name), "__file__", None) or ""  # which may add to `sys.path`
+    if not file.endswith(".py"):
+        raise UserError(f"{name} has no Python file.")
+    packages = shipped_with(top) if is_library(Path(file)) else [top]
+    digests = {path: source_digest(path) for path in with_imports([Path(file), *parents], packages=packages)}
+    for path, value in digests.items():
+        if _imported.setdefault(path, value) != value:
+            raise UserError(f"{path} has changed since it was imported. Start Python again.")
+    return digests
 
 
-def with_imports(path: Path) -> list[Path]:
-    """The file, and those beside it that it imports, directly or not."""
-    files = [path]
-    for file in files:
-        for name in imported_names(file):
-            neighbour = path.with_name(f"{name}.py")
-            if neighbour not in files and neighbour.is_file():
-                files.append(neighbour)
-    return files
-
-
-def parse(path: Path) -> ast.Module:
+def imported(name: str) -> ModuleType:
     try:
-        return ast.parse(read_text(path, MAX_BYTES))
-    except SyntaxError as error:
-        raise UserError(f"{path}, line {error.lineno}: {error.msg}") from None
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        raise UserError(blame(error) or f"{name} cannot be imported: {error!r}") from None
 
 
-def imported_names(path: Path) -> Iterator[str]:
-    for node in ast.walk(parse(path)):
-        if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
-        elif isinstance(node, ast.ImportFrom) and node.module:
-            yield node.module
+def shipped_with(package: str) -> list[str]:
+    """The top-level modules of the distribution that installed this one."""
+    from importlib.metadata import packages_distributions
+
+    owners = packages_distributions()
+    ours = set(owners.get(package, ()))
+    return [package, *(name for name, distributions in owners.items() if ours.intersection(distributions))]
 
 
 def line_defining(name: str, path: Path) -> str:
@@ -148,6 +171,8 @@ def line_defining(name: str, path: Path) -> str:
 
 def blame(error: BaseException) -> str | None:
     """The error with the last line of the user's code that it passed through, if it passed through any."""
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{error.filename}, line {error.lineno}: {error.msg}"
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename in _files:
             return f"{frame.filename}, line {frame.lineno}: {type(error).__name__}: {error}"

@@ -131,6 +131,7 @@ class Game(ABC):
     """
 
     roles: Sequence[Role]
+    releases: Sequence[str] = ()  # of vista, that played each logged turn; set before `start`
 
     @abstractmethod
     async def start(self) -> Observation: ...

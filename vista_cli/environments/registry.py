@@ -26,7 +26,7 @@ def get_benchmark(name: str) -> Benchmark:
     try:
         benchmark = pkgutil.resolve_name(known[name])()
     except Exception as error:
-        raise UserError(f"benchmark: {name} ({known[name]}) failed to load: {error!r}") from error
+        raise UserError(f"benchmark: {name} ({known[name]}) failed to load: {error!r}") from None
     if not isinstance(benchmark, Benchmark) or benchmark.name != name:
         raise UserError(f"benchmark: {known[name]} must be a Benchmark whose name is {name}.")
     return benchmark
@@ -36,6 +36,11 @@ def plug_ins() -> dict[str, str]:
     from importlib.metadata import entry_points
 
     return {point.name: point.value for point in entry_points(group=ENTRY_POINTS)}
+
+
+def plug_in_module(name: str) -> str | None:
+    """None for a benchmark of ours."""
+    return None if name in BUILT_IN else plug_ins()[name].partition(":")[0].strip()
 
 
 def cached_assets(benchmark: Benchmark) -> Path:

@@ -54,6 +54,8 @@ def shorten(node: Any, definitions: Json, within: tuple[str, ...]) -> Any:
         node[keyword] = shorten(node[keyword], definitions, within)
     for keyword in node.keys() & NAMED_SUBSCHEMAS:
         node[keyword] = {name: shorten(value, definitions, within) for name, value in node[keyword].items()}
+    if "const" in node:  # Gemini refuses the keyword
+        node["enum"] = [node.pop("const")]
     if isinstance(node.get("additionalProperties"), bool):
         del node["additionalProperties"]
     return {key: value for key, value in node.items() if key not in ("title", "discriminator") and value is not None}
@@ -66,16 +68,35 @@ def read_arguments(text: str) -> Json:
         value = from_json(text.strip() or "{}", allow_inf_nan=False)
     except ValueError as error:
         raise Mistake(f"The arguments are not valid JSON: {error}.") from None
+    value = decoded(value, {"type": "object"})
     if not isinstance(value, dict):
         raise Mistake("The arguments must be one JSON object.")
     return value
 
 
 def validate[A: Arguments](kind: type[A], arguments: Json) -> A:
-    try:
+    with suppress(ValidationError):
         return kind.model_validate(arguments, by_name=True)
+    try:
+        return kind.model_validate(decoded(arguments, schema_of(kind)), by_name=True)
     except ValidationError as error:
         raise Mistake(f"Invalid arguments. {explain(error)}.") from None
+
+
+def decoded(value: Any, schema: Json) -> Any:
+    """Some models and servers send a list or an object as JSON text. Text where the schema takes text is left alone."""
+    options = [option for option in schema.get("anyOf", [schema]) if isinstance(option, dict)]
+    types = {option.get("type") for option in options}
+    if isinstance(value, str) and types & {"array", "object"} and "string" not in types:
+        with suppress(ValueError):
+            return decoded(from_json(value, allow_inf_nan=False), schema)
+    for option in options:
+        if isinstance(value, list) and option.get("type") == "array":
+            value = [decoded(item, option.get("items", {})) for item in value]
+        elif isinstance(value, dict) and option.get("type") == "object":
+            named, others = option.get("properties", {}), option.get("additionalProperties", {})
+            value = {name: decoded(item, named.get(name, others)) for name, item in value.items()}
+    return value
 
 
 def written_form(arguments: Arguments, kind: type[Arguments]) -> Json:

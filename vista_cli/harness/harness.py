@@ -39,10 +39,11 @@ class Harness:
         actions: int,
         own_tools: Sequence[UserCode] = (),
         levels: int | None = None,
+        tool_seconds: float = 60,
     ) -> None:
         self.roles, self.settings, self.turns = game.roles, settings, tally.turns
         self.pictures = Pictures(log.folder)
-        self._tally, self._actions, self._levels = tally, actions, levels
+        self._log, self._tally, self._actions, self._levels = log, tally, actions, levels
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
         self.sight = Sight(self.store, self._standing)
@@ -50,7 +51,7 @@ class Harness:
         self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
         self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
         self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
-        self._tools = offered_tools(settings, own_tools)
+        self._tools = offered_tools(settings, own_tools, tool_seconds)
 
     async def open(self, same_pixels: bool = True) -> None:
         """Start the game, and replay into it whatever the log already holds."""
@@ -85,6 +86,7 @@ class Harness:
         return [self.play_tool.describe(role), *others]
 
     async def call(self, role: int, call: Call) -> Result:
+        began = self._log.seconds
         try:
             if call.tool != PLAY:
                 return Result(role=role, call=call, parts=await self._run_tool(role, call))
@@ -94,6 +96,7 @@ class Harness:
         except Mistake as mistake:
             return Result(role=role, call=call, parts=(str(mistake).strip() or "That was refused.",), error=True)
         except ToolFailed:
+            self._log.discount(self._log.seconds - began)  # a fault must not bring on the time limit
             if not self._failures_accepted():
                 raise
             return Result(role=role, call=call, parts=("The tool failed. Do without it.",), error=True, failed=True)

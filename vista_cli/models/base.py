@@ -12,6 +12,7 @@ from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.environments.frame import Frame
 from vista_cli.models.prices import Pricing, pricing_for
+from vista_cli.redaction import redact
 from vista_cli.results.events import Call, Measure, Part, Picture, Reply, Result, Usage
 from vista_cli.results.pictures import Pictures
 
@@ -158,6 +159,7 @@ class CallError(Exception):
         may_pass: bool = False,
         measure: Measure | None = None,
     ) -> None:
+        cause = redact(str(cause))
         super().__init__(cause)
         self.kind, self.cause, self.retry_after, self.unreachable = kind, cause, retry_after, unreachable
         self.measure, self.about_history, self.usd = measure, about_history, 0.0
@@ -208,6 +210,14 @@ class Player(ABC):
 
     def cost(self, usage: Usage) -> float:
         return self.pricing(usage) if self.pricing else 0
+
+    def priced(self, reply: Reply) -> Reply:
+        """The reply with its cost, or marked as having none that is known."""
+        if reply.usd or reply.served.get("free"):
+            return reply
+        if self.pricing:
+            return replace(reply, usd=self.pricing(reply.usage))
+        return replace(reply, priced=reply.usage == Usage() and not reply.estimated)
 
     def estimate(self, request: Request) -> float:
         """The likely cost of a request whose answer is lost."""

@@ -4,7 +4,7 @@ import pkgutil
 from typing import cast
 
 from vista_cli.config.parts import OUTSIDE_CLIENT, PLAYERS, REFERENCE_SOLVER
-from vista_cli.config.plan import EpisodeSpec
+from vista_cli.config.plan import EpisodeSpec, keep_keys_of
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.files import digest
@@ -17,6 +17,7 @@ def player_class(spec: EpisodeSpec) -> type[Player]:
     if provider == OUTSIDE_CLIENT:
         raise UserError("model.provider: an outside client plays this run, so serve it with `vista mcp`.")
     if spec.own.player:
+        keep_keys_of(spec.config.model)  # a cluster's node has made no plan
         return cast("type[Player]", spec.own.player.load_class(Player, coroutine="reply"))
     path = get_benchmark(spec.config.benchmark).solver if provider == REFERENCE_SOLVER else PLAYERS[provider].path
     if path is None:

@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from vista_cli.config.model_names import bare_name
+from vista_cli.config.model_names import bare_name, is_gemini
 from vista_cli.config.model_section import LOGGED_FIELDS
 from vista_cli.config.parts import CLIENTS, is_reference
+from vista_cli.data import Json, total
 from vista_cli.report.client_play import client_notes
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.statistics import MIN_GAMES
+from vista_cli.results.events import Inherited
 from vista_cli.results.record import ADDRESS
 from vista_cli.terminal import count, listed
 
@@ -57,14 +59,28 @@ def inheritance(run: RunResult) -> Iterator[str]:
     taken = [episode.totals.inherited for episode in run.episodes if episode.totals.inherited]
     if not taken:
         return
-    actions, calls = sum(each.actions for each in taken), sum(each.model_calls for each in taken)
+    calls, usd = total(each.model_calls for each in taken), total(each.usd for each in taken)
+    cost = "What that play cost is not known"
+    if calls is not None and usd is not None:
+        cost = f"Their {count(calls, 'call')} cost ${usd:,.2f}, which this run's cost leaves out"
     yield (
         f"Branched from {taken[0].source}: {len(taken)} of {count(len(run.episodes), 'episode')} inherited "
-        f"{count(actions, 'action')} played by {taken[0].player}, which the score includes. Their "
-        f"{count(calls, 'call')} cost ${sum(each.usd for each in taken):,.2f}, which this run's cost leaves out."
+        f"{count(sum(each.actions for each in taken), 'action')} played by {players_of(taken)}, which the score "
+        f"includes. {cost}."
     )
     if fresh := sum(each.fresh_context for each in taken):
         yield f"{count(fresh, 'episode')} went on in a fresh context, with the notes as they were then."
+
+
+def players_of(taken: list[Inherited]) -> str:
+    if not all(each.players for each in taken if each.actions):  # before format 3, only the last one was recorded
+        return f"{taken[0].player}, or by whoever played before if that run was a branch too"
+    actions: Counter[str] = Counter()
+    for player, times in (stretch for each in taken for stretch in each.players):
+        actions[player] += times
+    if len(actions) < 2:
+        return next(iter(actions), taken[0].player)
+    return " and ".join(f"{player} ({times:,})" for player, times in actions.items())
 
 
 def limits(run: RunResult) -> Iterator[str]:
@@ -76,6 +92,8 @@ def limits(run: RunResult) -> Iterator[str]:
         )
     if usd := chosen["episode_usd"]:
         yield f"Limited to ${usd:,.2f} an episode, which ended {ends['cost_limit']} of them."
+    if ends["time_limit"]:
+        yield f"Limited to {chosen['hours']:g} hours an episode, which ended {ends['time_limit']} of them."
 
 
 def cautions(run: RunResult) -> Iterator[str]:
@@ -93,16 +111,24 @@ def cautions(run: RunResult) -> Iterator[str]:
     if config["agent"]["guides"]:
         yield "Not a first encounter: each game started from its guide in an earlier run."
     if redone := [episode for episode in episodes if episode.redone]:
-        names, usd = ", ".join(episode.folder.name for episode in redone), sum(e.redone_usd for e in redone)
+        names, usd = ", ".join(episode.folder.name for episode in redone), total(e.redone_usd for e in redone)
         attempts = count(sum(episode.redone for episode in redone), "earlier attempt")
-        yield f"Redone: {names}. The {attempts} cost ${usd:,.2f}, which the run's cost includes."
+        cost = "an unknown amount" if usd is None else f"${usd:,.2f}, which the run's cost includes"
+        yield f"Redone: {names}. The {attempts} cost {cost}."
+    yield from doubtful_scores(run)
     if suspect := [episode.folder.name for episode in episodes if episode.totals.suspect]:
         yield f"The server seemed to be dropping images or history during: {', '.join(suspect)}."
     if stalled := [episode.folder.name for episode in episodes if episode.end == "stalled"]:
         yield f"Stalled, with replies that led to no action, and scored as far as played: {', '.join(stalled)}."
     yield from other_models(run)
     yield from mixing(run)
-    if discarded := sum(episode.totals.usd_discarded for episode in episodes):
+    if refusals := sum((Counter(episode.totals.refusals) for episode in episodes), Counter[str]()):
+        categories = ", ".join(f"{name} {times:,}" for name, times in refusals.items())
+        yield f"Each refusal ended its context with no checkpoint. By category: {categories}."
+    if note := image_placement(config["model"]):
+        yield note
+    discarded = sum(episode.totals.usd_discarded for episode in episodes)
+    if discarded and all(episode.priced for episode in episodes):
         share = discarded / sum(episode.totals.usd for episode in episodes)
         yield f"{share:.1%} of the dollars (${discarded:,.3f}) went on replies that were discarded or broke off."
     if failures := sum(episode.totals.tool_failures for episode in episodes):
@@ -111,13 +137,40 @@ def cautions(run: RunResult) -> Iterator[str]:
         yield f"The server found {count(overflows, 'request')} too large, so some contexts ended early."
     if abandoned := sum(episode.totals.abandoned for episode in episodes):
         yield f"{count(abandoned, 'context')} ended early, since the server would not take the history."
-    if conceded := sum((Counter(episode.totals.concessions) for episode in episodes), Counter[str]()):
+    conceded = sum((Counter(episode.totals.concessions) for episode in episodes), Counter[str]())
+    del conceded["enum for const"]  # of format 2, where no server had refused anything
+    if conceded:
         changes = ", ".join(f"{name} ({count(calls, 'call')})" for name, calls in conceded.items())
         yield f"Requests were changed so that the server would take them: {changes}."
-    if config["model"]["price"] is None and any(e.totals.usage.input and not e.totals.usd for e in episodes):
+    if any(not episode.priced and not episode.outside for episode in episodes):
         yield "The model had no price, so what it cost is not known."
     if estimated := sum(episode.totals.usd_estimated for episode in episodes):
         yield f"${estimated:,.3f} of the cost is an estimate, for calls that reported no usage."
+
+
+def doubtful_scores(run: RunResult) -> Iterator[str]:
+    """Where a game's own verdict and its count of levels disagree, so that the score by levels cannot be right."""
+    early, endless = [], []
+    for episode in run.episodes:
+        completed, levels = episode.outcome.levels or (0, 0)
+        shown = f"{episode.folder.name} ({completed} of {levels})"
+        if episode.end == "won" and completed < levels:
+            early.append(shown)
+        elif "level_actions" in episode.outcome.details and levels and completed >= levels + (episode.end == "won"):
+            endless.append(shown)
+    if early:
+        yield f"The game declared a win without completing its levels, and only those are scored: {listed(early)}."
+    if endless:
+        yield f"The game's count of completed levels cannot be right, and so nor can its score: {listed(endless)}."
+
+
+def image_placement(model: Json) -> str | None:
+    if model["provider"] != "openai-compatible" or not is_gemini(model["name"]):
+        return None
+    return (
+        "Google advises giving Gemini an image inside the tool's answer. Its Chat Completions endpoint refuses that, "
+        "so each image follows in a user message."
+    )
 
 
 def other_models(run: RunResult) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from vista_cli.config.parts import CLIENTS, OUTSIDE_CLIENT
+from vista_cli.config.parts import CLIENTS
 from vista_cli.report.run_result import RunResult
 from vista_cli.terminal import count
 
@@ -16,12 +16,10 @@ ADDITIONS = {
 
 def usd_basis(run: RunResult) -> str:
     model, totals = run.record.config["model"], [episode.totals for episode in run.episodes]
-    if model["provider"] == OUTSIDE_CLIENT:
+    if any(episode.usd is None for episode in run.episodes):
         return "unknown"
     if model["provider"] not in CLIENTS:
         return "billed"
-    if model["price"] is None and any(each.usage.input and not each.usd for each in totals):
-        return "unknown"
     if any(each.usd_unbilled for each in totals):
         return "api_equivalent"
     if model["api_key_env"] or any(each.usd for each in totals):
@@ -42,8 +40,9 @@ def client_notes(run: RunResult) -> Iterator[str]:
     yield f"Played through {client}. {ADDITIONS[provider]}"
     if usd_basis(run) == "api_equivalent":
         yield "Played on a subscription: the dollars are what the API would have charged."
-        if billed := sum(each.usd - each.usd_unbilled for each in totals):
-            yield f"${billed:,.2f} of them were billed to a key."
+    billed = sum(each.usd - each.usd_unbilled for each in totals)
+    if billed > 1e-9 and (usd_basis(run) == "api_equivalent" or not run.record.config["model"]["api_key_env"]):
+        yield f"${billed:,.2f} of the dollars were billed, to a key or as the plan's paid extra usage."
     if restarts := sum(each.restarts for each in totals):
         yield f"{count(restarts, 'context')} ended with no checkpoint, when the client or the run stopped."
     if recoded := sum(each.recoded_images for each in totals):

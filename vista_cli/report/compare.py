@@ -3,9 +3,11 @@
 from collections.abc import Callable
 from dataclasses import replace
 from statistics import fmean
+from typing import Any
 
 from vista_cli.data import Json, differing_keys
 from vista_cli.errors import UserError
+from vista_cli.files import digest
 from vista_cli.report.caveats import cautions, inheritance, limits, scope
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.parting import parting
@@ -13,6 +15,7 @@ from vista_cli.report.rubric import without_baselines
 from vista_cli.report.run_result import RunResult
 from vista_cli.report.scores import run_entry
 from vista_cli.report.statistics import MIN_GAMES, aggregate, interval
+from vista_cli.results.events import Inherited
 from vista_cli.terminal import count, listed
 
 IRRELEVANT = ("name", "games", "jobs", "executor", "assets", "limits.usd")
@@ -63,6 +66,47 @@ def difference(a: RunResult, b: RunResult, value: Callable[[list[EpisodeResult]]
     ours, theirs = list(before.values()), list(after.values())
     first, second = aggregate(ours, mean), aggregate(theirs, mean)
     return {"a": first, "b": second, "difference": second - first, "interval": interval(theirs, mean, minus=ours)}
+
+
+def unequal_starts(a: RunResult, b: RunResult, parted: list[Json]) -> list[str]:
+    """Why two branches from one place are no fair test of their settings, as earlier releases could leave them."""
+    if not a.record.config["branch"]["from"] or a.record.config["branch"] != b.record.config["branch"]:
+        return []
+    theirs = {(episode.task.id, episode.repeat): episode for episode in b.episodes}
+    turns = {(each["task"], each["repeat"]): each["turn"] for each in parted}
+    reasons: dict[str, list[str]] = {}
+    for first in a.episodes:
+        key = (first.task.id, first.repeat)
+        if key not in theirs or not (first.versions and theirs[key].versions):
+            continue
+        ours, other = (episode.totals.inherited or Inherited() for episode in (first, theirs[key]))
+        guides = {run.record.inputs.get(first.task.id, {}).get("guide") for run in (a, b)}
+        own_sources = all(each.source.endswith(f"/{run.record.arm}") for each, run in ((ours, a), (other, b)))
+        if own_sources:
+            apart = ours.player != other.player and a.record.config["model"] == b.record.config["model"]
+        else:
+            apart = ours.actions != other.actions or 0 < (turns.get(key) or 0) <= ours.actions
+        if apart:
+            reason = "they started from different play"
+        elif ours.source and other.source and ours.fresh_context != other.fresh_context:
+            reason = "one kept the source's conversation and the other opened a fresh context"
+        elif ours.source and not own_sources and len(guides) > 1:
+            reason = "both got the source's guide, whatever agent.guides says"
+        else:
+            continue
+        reasons.setdefault(reason, []).append(first.folder.name)
+    return [f"Not a fair comparison: {reason}, in {listed(names)}." for reason, names in reasons.items()]
+
+
+def differences(a: RunResult, b: RunResult) -> dict[str, tuple[Any, Any]]:
+    """Every setting, file and version in which the two differ."""
+    keys = differing_keys(a.record.config, b.record.config) | differing_keys(a.record.own_files, b.record.own_files)
+    keys |= differing_keys(a.versions, b.versions, "version of ")
+    for name, key in (("trace", "model.traces"), ("guide", "agent.guides")):
+        ours, theirs = ([run.record.inputs.get(task.id, {}).get(name) for task in a.record.tasks] for run in (a, b))
+        if key not in keys and ours != theirs:  # one path, whose content has changed
+            keys[f"{key} content"] = (digest(repr(ours).encode()), digest(repr(theirs).encode()))
+    return {key: pair for key, pair in keys.items() if key not in IRRELEVANT}
 
 
 def cost_difference(a: RunResult, b: RunResult, bases: dict[str, str]) -> Json:
@@ -127,13 +171,14 @@ def compare(a: RunResult, b: RunResult, shared: bool = False) -> Json:
         notes.append(f"Too few games for an interval, which needs {MIN_GAMES}.")
     parted = partings(a, b)
     games = game_rows(a, b, parted)
-    keys = differing_keys(a.record.config, b.record.config) | differing_keys(a.record.own_files, b.record.own_files)
+    unfair = unequal_starts(a, b, parted)
     return {
         "a": a.label,
         "b": b.label,
         "benchmark": a.record.benchmark,
         "metric": a.benchmark.metric,
         "complete": complete,
+        "unfair": unfair,
         "games": a.games,
         "left_out": left_out,
         "score": difference(a, b, a.task_score, a.benchmark.mean),
@@ -145,6 +190,6 @@ def compare(a: RunResult, b: RunResult, shared: bool = False) -> Json:
         "tied": [game for game, row in games.items() if abs(row["b"] - row["a"]) <= TIE],
         "by_game": games,
         "partings": parted,
-        "config": {key: {"a": pair[0], "b": pair[1]} for key, pair in keys.items() if key not in IRRELEVANT},
-        "notes": notes,
+        "config": {key: {"a": pair[0], "b": pair[1]} for key, pair in differences(a, b).items()},
+        "notes": [*unfair, *notes],
     }

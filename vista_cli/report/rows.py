@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 
-from vista_cli.data import Json
+from vista_cli.data import Json, total
 from vista_cli.harness.history import level_of
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.run_result import RunResult
@@ -90,6 +90,10 @@ def events_by_turn(episode: EpisodeResult) -> Iterator[tuple[Step, Step | Reply 
                     yield event, event
 
 
+def cost_of(call: Reply | Failure, episode: EpisodeResult) -> float | None:
+    return call.usd if call.usd or episode.priced else None
+
+
 def call_rows(episode: EpisodeResult) -> Iterator[Json]:
     for step, event in events_by_turn(episode):
         if isinstance(event, Step):
@@ -101,8 +105,8 @@ def call_rows(episode: EpisodeResult) -> Iterator[Json]:
             "role": event.role,
             "stop": event.stop if isinstance(event, Reply) else "failed",
             "tools": ",".join(call.tool for call in reply.calls),
-            "tokens": tokens(reply.usage),
-            "usd": event.usd,
+            "tokens": tokens(None if reply.estimated and reply.usage == Usage() else reply.usage),
+            "usd": cost_of(event, episode),
             "seconds": event.t,
         }
         yield flat(row)
@@ -123,9 +127,11 @@ def level_rows(episode: EpisodeResult) -> list[Json]:
             row["actions"] += event.turn > 0 and event.counted
         else:
             row["model_calls"] += isinstance(event, Reply)
-            row["usd"] += event.usd
+            row["usd"] = total([row["usd"], cost_of(event, episode)])
     for row in rows:
         assert last
+        if episode.outside:
+            row |= {"model_calls": None, "usd": None}
         row["reached"] = row["level"] <= level_of(last)
         row["completed"] = row["level"] <= last.levels_completed or last.end == "won"
     return rows

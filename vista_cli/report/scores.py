@@ -7,7 +7,8 @@ from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 
-from vista_cli.data import Json
+from vista_cli.config.parts import PLAYERS
+from vista_cli.data import Json, total
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.report.caveats import notes
@@ -21,13 +22,25 @@ from vista_cli.results.layout import RECORD
 SCORES = "scores.json"
 
 
-def tokens(usage: Usage) -> Json:
-    return {
-        "input": usage.input,
-        "cache_read": usage.cache_read,
-        "cache_write": usage.cache_write,
-        "output": usage.output,
-    }
+def tokens(usage: Usage | None) -> Json:
+    return {kind: usage and getattr(usage, kind) for kind in ("input", "cache_read", "cache_write", "output")}
+
+
+def like_a_published_run(run: RunResult) -> bool:
+    """Finished, by a model that met each game afresh and played all of it, with the benchmark's full allowance."""
+    config, benchmark = run.record.config, run.benchmark
+    provider, limits = config["model"]["provider"], config["limits"]
+    if provider in PLAYERS:
+        script = PLAYERS[provider].script
+    else:
+        script = all(episode.usage == Usage() and episode.usd == 0 for episode in run.episodes)
+    if script or not run.complete or config["agent"]["guides"]:
+        return False
+    if any(episode.totals.inherited or episode.end == "time_limit" for episode in run.episodes):
+        return False
+    if limits["levels"] or limits["episode_usd"] or limits["actions"] not in (None, benchmark.actions):
+        return False
+    return limits["level_cutoff"] in (None, benchmark.native.get("limits", {}).get("level_cutoff"))
 
 
 def episode_entry(episode: EpisodeResult) -> Json:
@@ -39,10 +52,10 @@ def episode_entry(episode: EpisodeResult) -> Json:
         "score": episode.outcome.score if episode.final else None,
         "actions": totals.actions,
         "end": episode.end,
-        "model_calls": totals.model_calls,
+        "model_calls": episode.model_calls,
         "usd": episode.usd,
         "folder": episode.folder.name,
-        "tokens": tokens(totals.usage),
+        "tokens": tokens(episode.usage),
         "handoffs": totals.handoffs,
         "mistakes": totals.mistakes,
         "seconds": totals.seconds,
@@ -58,11 +71,12 @@ def run_entry(run: RunResult) -> Json:
     record, benchmark, episodes = run.record, run.benchmark, run.episodes
     games = run.by_game(run.task_score)
     score = aggregate(list(games.values()), benchmark.mean) if games else None
-    usage = sum((episode.totals.usage for episode in episodes), Usage())
+    usages = [episode.usage for episode in episodes]
+    usage = sum(filter(None, usages), Usage()) if all(usages) else None
+    usd = total(episode.usd for episode in episodes)
     baselines = [episode.outcome.baselines for episode in episodes]
     inherited = [episode.totals.inherited for episode in episodes if episode.totals.inherited]
-    cut_short = record.config["limits"]["levels"] or record.config["limits"]["episode_usd"]
-    published = () if inherited or cut_short else benchmark.published(record.tasks)
+    published = benchmark.published(record.tasks) if like_a_published_run(run) else ()
     tools: Counter[str] = Counter()
     for episode in episodes:
         tools.update(episode.totals.tools)
@@ -88,15 +102,16 @@ def run_entry(run: RunResult) -> Json:
         "actions": sum(episode.totals.actions for episode in episodes),
         "baseline": benchmark.baseline_of(record.tasks) if all(baselines) else None,
         "baseline_actions": sum(sum(levels or ()) for levels in baselines) if all(baselines) else None,
-        "model_calls": sum(episode.totals.model_calls for episode in episodes),
+        "model_calls": total(episode.model_calls for episode in episodes),
         "tokens": tokens(usage),
-        "cache_rate": usage.cache_read / usage.input if usage.input else None,
-        "usd": sum(episode.usd for episode in episodes),
+        "cache_rate": usage.cache_read / usage.input if usage and usage.input else None,
+        "usd": usd,
         "usd_basis": usd_basis(run),
-        "usd_unbilled": sum(episode.totals.usd_unbilled for episode in episodes),
-        "usd_estimated": sum(episode.totals.usd_estimated for episode in episodes),
-        "usd_discarded": sum(episode.totals.usd_discarded for episode in episodes),
-        "usd_inherited": sum(each.usd for each in inherited),
+        **{
+            part: None if usd is None else sum(getattr(episode.totals, part) for episode in episodes)
+            for part in ("usd_unbilled", "usd_estimated", "usd_discarded")
+        },
+        "usd_inherited": total(each.usd for each in inherited),
         "inherited_actions": sum(each.actions for each in inherited),
         "redone": sum(episode.redone for episode in episodes),
         "tools": dict(tools.most_common()),

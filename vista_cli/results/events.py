@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 from vista_cli.data import Json
 from vista_cli.environments.base import Outcome, Status, Task
 
-FORMAT = 2
+FORMAT = 3
 
 FinalEnd = Literal[
     "won", "lost", "finished", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"
@@ -61,6 +61,7 @@ class Start:
     benchmark: str
     task: Task
     repeat: int = 0
+    game_repeat: int | None = None  # whose game it plays, where a branch plays one starting point several times
     games: int = 1  # in the whole benchmark
     config: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
@@ -69,6 +70,11 @@ class Start:
     inputs: dict[str, str] = field(default_factory=dict)  # digests of the user's files that it depends on
     date: str = ""
     t: float = 0  # seconds of play so far, in every event
+
+    @property
+    def seeded_by(self) -> int:
+        """The repeat that seeds its game."""
+        return self.repeat if self.game_repeat is None else self.game_repeat
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -85,11 +91,13 @@ class Inherited:
     """What an episode took over from another run."""
 
     source: str = ""
-    player: str = ""
+    player: str = ""  # of that run
     actions: int = 0
-    model_calls: int = 0
-    usd: float = 0
+    players: list[tuple[str, int]] = field(default_factory=list)  # in order, with their actions; empty before format 3
+    model_calls: int | None = 0  # None where an outside client made some
+    usd: float | None = 0  # None if not known
     fresh_context: bool = False
+    cut_at: int | None = None  # the last turn that a plan of the source's may play
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -180,6 +188,16 @@ class Reply:
     usd: float = 0
     estimated: bool = False  # the server gave no usage
     billed: bool = True  # else a subscription covers it, and `usd` is what the API would have charged
+    priced: bool = True  # else what it cost is not known
+    t: float = 0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ExtraUsage:
+    """A subscription did not cover this much of the replies so far, as its client reports only afterwards."""
+
+    type: Literal["extra_usage"] = "extra_usage"
+    usd: float
     t: float = 0
 
 
@@ -233,6 +251,8 @@ class Totals:
     usd_estimated: float = 0  # the part of `usd` that no server confirmed
     usd_discarded: float = 0  # the part that bought no usable reply
     usd_unbilled: float = 0  # the part that a subscription covers
+    unpriced_calls: int = 0  # whose cost is not known, and is not in `usd`
+    refusals: dict[str, int] = field(default_factory=dict)  # by the server's category; empty before format 3
     clients: dict[str, int] = field(default_factory=dict)  # replies, by the version of the client that got them
     restarts: int = 0  # contexts that were lost with their client
     recoded_images: int = 0  # that a client compressed again
@@ -264,5 +284,19 @@ class Summary:
 
 
 Event = (
-    Start | Upgrade | Branch | Step | Note | Legend | Context | Say | Sent | Reply | Failure | Result | Stop | Summary
+    Start
+    | Upgrade
+    | Branch
+    | Step
+    | Note
+    | Legend
+    | Context
+    | Say
+    | Sent
+    | Reply
+    | ExtraUsage
+    | Failure
+    | Result
+    | Stop
+    | Summary
 )

@@ -24,8 +24,8 @@ def earlier_attempts(episode: Path) -> list[Path]:
     return sorted(path for path in shelf.iterdir() if path.is_dir()) if os.path.isdir(shelf) else []
 
 
-def shelve(episode: Path) -> None:
-    """Move an episode aside, whole, so that it starts again."""
+def shelve(episode: Path) -> Path:
+    """Move an episode aside, whole, so that it starts again. Gives its new place."""
     number = max((int(path.name) for path in earlier_attempts(episode) if path.name.isdigit()), default=0) + 1
     shelf = episode.parent / REDONE / episode.name / f"{number:03}"
     shelf.parent.mkdir(parents=True, exist_ok=True)
@@ -38,6 +38,7 @@ def shelve(episode: Path) -> None:
             (episode / LOG).unlink()
             (episode / LOG).symlink_to(log)
         episode.rename(shelf)
+    return shelf
 
 
 def broken_link(folder: Path) -> str | None:

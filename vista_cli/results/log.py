@@ -13,6 +13,7 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from vista_cli.clock import awake
 from vista_cli.errors import explain
+from vista_cli.redaction import keep_ambient_secrets, redact_play
 from vista_cli.results.events import FORMAT, Event, Reply, Start, Step, Summary
 
 LOG = "events.jsonl"
@@ -119,6 +120,7 @@ class EventLog:
 
     def open(self) -> None:
         """Show the followers the past, and get ready to append after its last whole line."""
+        keep_ambient_secrets()
         self._end_last_line()
         seconds = 0.0
         for event in read_events(self.folder):
@@ -148,6 +150,11 @@ class EventLog:
             raise OSError(f"{self.folder / LOG} is not open for writing")
         event = replace(event, t=round(self.seconds, 3))
         line = codec().dump_json(event) + b"\n"
+        if not isinstance(event, Start | Step | Summary):  # those hold no free text, and must match other records
+            text = line.decode()
+            if (clean := redact_play(text)) != text:
+                line = clean.encode()
+                event = parse(line)
         try:
             written = 0
             while written < len(line):

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from vista_cli.data import Json, flatten
-from vista_cli.results.events import Summary
-from vista_cli.results.tally import tally_readable
+from vista_cli.results.events import Reply, Start, Summary, Totals, Usage
+from vista_cli.results.tally import own_events, tally_readable
 
 type Digests = dict[str, dict[str, str]]
 
@@ -41,6 +41,31 @@ def split_inputs_of_format_1(digests: Digests) -> tuple[Digests, Digests]:
         files[task] = {name: value for name, value in named.items() if name not in ("prompts", "tools")}
         wording[task] = {name: value for name, value in named.items() if name not in files[task]}
     return files, wording
+
+
+def comparable_inputs(
+    stored: dict[str, str], format: int, now: dict[str, str]
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Both sets of digests, without the imported files and the plug-in, which had none before format 3."""
+    if format >= 3:
+        return stored, now
+    hashed_then = {name.partition(" file ")[0] for name in stored}
+    unknown = [
+        name for name in now.keys() - stored.keys() if name.partition(" file ")[0] in {*hashed_then, "benchmark"}
+    ]
+    return stored, {name: value for name, value in now.items() if name not in unknown}
+
+
+def played_without_a_price(start: Start, config: Json, totals: Totals, folder: Path) -> bool:
+    """Before format 3, a reply with no price was logged as costing nothing. `config` is the run's latest."""
+    if start.format >= 3 or start.config["model"]["price"] is not None:
+        return False
+    if totals.usd and config["model"]["price"] is None:  # so the price table had the model
+        return False
+    if not (totals.usage.input or totals.usage.output or start.config["model"]["base_url"]):  # a script
+        return False
+    replies = (event for event in own_events(folder) if isinstance(event, Reply))
+    return any(not reply.usd and (reply.usage != Usage() or reply.estimated) for reply in replies)
 
 
 def migrate_summary(summary: Summary, folder: Path) -> Summary:

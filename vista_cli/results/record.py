@@ -57,6 +57,11 @@ class RunRecord:
         inputs = next(iter(self.inputs.values()), {})
         return {name: value for name, value in inputs.items() if name not in BY_TASK}
 
+    @property
+    def began_before_format_3(self) -> bool:
+        """`format` cannot say, since a continued run's record is written anew."""
+        return self.versions.get("vista", "").startswith(("0.1.", "0.2."))
+
     def episodes(self) -> Iterator[tuple[Task, int]]:
         return ((task, repeat) for task in self.tasks for repeat in range(self.repeats))
 

@@ -4,7 +4,20 @@ from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from vista_cli.results.events import Branch, Context, Event, Failure, Reply, Result, Sent, Step, Stop, Summary, Totals
+from vista_cli.results.events import (
+    Branch,
+    Context,
+    Event,
+    ExtraUsage,
+    Failure,
+    Reply,
+    Result,
+    Sent,
+    Step,
+    Stop,
+    Summary,
+    Totals,
+)
 from vista_cli.results.log import DamagedLog, parse, read_events, read_lines, read_start, read_summary
 
 MAX_NAMES = 32  # of tools or models; a model or a server can invent any number
@@ -19,6 +32,7 @@ class Tally:
         self.stop: Stop | None = None  # set while the last event is one
         self.unanswered = 0.0  # the estimated cost of a request that is still out
         self.dearest_call = 0.0
+        self.usd_of_faults = 0.0  # the part of the cost that the model did not cause
         self.failure_seen = False  # whether the episode has stopped for a failure of the user's tool
         self.acted = False  # whether any valid action has been played
         self.level_began = 0  # the actions that had been played by then
@@ -44,12 +58,17 @@ class Tally:
                     suspect=totals.suspect,
                     inherited=event.inherited,
                 )
-                self.unanswered, self.acted = 0, False
+                self.unanswered, self.usd_of_faults, self.acted = 0, 0, False
+            case ExtraUsage():
+                totals.usd_unbilled = max(0, round(totals.usd_unbilled - event.usd, 9))
             case Sent():
                 self.unanswered = event.usd
             case Reply():
                 totals.model_calls += 1
                 totals.usage += event.usage
+                totals.unpriced_calls += not event.priced
+                if event.served.get("refusal"):
+                    count_name(totals.refusals, str(event.served["refusal"])[:40])
                 self._charge(event.usd, event.estimated, discarded=event.stop != "done", billed=event.billed)
                 totals.recoded_images += event.served.get("recoded_images", 0)
                 if event.served.get("client"):
@@ -60,6 +79,8 @@ class Tally:
                     count_name(totals.concessions, str(concession)[:40])
             case Failure():
                 totals.failed_calls += 1
+                if event.kind != "too_large":  # that one costs only when the model writes on to its context's end
+                    self.usd_of_faults += event.usd
                 totals.abandoned += event.kind == "stuck" and not event.restart
                 totals.restarts += event.restart
                 totals.overflows += event.kind == "too_large"

@@ -1,146 +1,52 @@
 """Starting an episode from where it stood in another run: its log so far is copied, and play goes on from there."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 from vista_cli.agent.episode import Episode
-from vista_cli.config.fit import check_fit
-from vista_cli.config.plan import EpisodeSpec, Plan
-from vista_cli.config.stored import FREE_KEYS, shown_values
+from vista_cli.config.fit import is_priced
+from vista_cli.config.parts import OUTSIDE_CLIENT
+from vista_cli.config.plan import EpisodeSpec
+from vista_cli.config.stored import shown_values
+from vista_cli.data import total
 from vista_cli.environments.shared import Shared
-from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.harness.screen import to_shown
 from vista_cli.results.confined import read_picture
-from vista_cli.results.events import (
-    Branch,
-    Event,
-    Inherited,
-    Legend,
-    Note,
-    Picture,
-    Reply,
-    Start,
-    Step,
-    Summary,
-    Upgrade,
-)
-from vista_cli.results.layout import RECORD
-from vista_cli.results.log import LOG, DamagedLog, codec, read_events
+from vista_cli.results.events import Branch, Event, Inherited, Legend, Note, Picture, Start, Step, Upgrade
+from vista_cli.results.log import LOG, codec, read_events
 from vista_cli.results.pictures import Pictures, frame_path
-from vista_cli.results.record import RunRecord, read_record
 from vista_cli.results.tally import Tally
-from vista_cli.terminal import listed
-
-SAME_GAME = ("benchmark", "seed", "clock")
 
 
 @dataclass(frozen=True, slots=True)
 class Cut:
-    """How much of a source's log an episode inherits. The events are read again when they are copied."""
+    """How much of a log an episode inherits. The events are read again when they are copied."""
 
     spec: EpisodeSpec
     source: Path
     events: int
     actions: int
     levels_completed: int
-
-
-def plan_cuts(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[Cut]:
-    """For those of `specs` that the source has begun. Every fault is found before anything is written."""
-    if plan.config.branch.source is None:
-        return []
-    cuts, problems = [], []
-    sources = {arm: source_folder(plan, arm) for arm in {spec.arm for spec in specs}}
-    records = {arm: read_record(folder) for arm, folder in sources.items()}
-    for spec in specs:
-        source = sources[spec.arm] / spec.folder.name
-        try:
-            if events := inherited_events(spec, source, records[spec.arm]):
-                cuts.append(checked_cut(spec, source, events))
-        except (UserError, DamagedLog) as problem:
-            problems.append(f"{spec.folder.name}: {problem}")
-    if problems:
-        raise UserError(f"branch: not every episode can start there. {listed(list(dict.fromkeys(problems)))}.")
-    return cuts
-
-
-def source_folder(plan: Plan, arm: str | None) -> Path:
-    """A path, or a name under `--out`. Of a run with arms, each arm takes the one of its own name."""
-    given = plan.config.branch.source
-    assert given is not None
-    folder = given if given.is_dir() else plan.folder.parent / given.name
-    if arm and (folder / arm / RECORD).is_file():
-        folder = folder / arm
-    if not (folder / RECORD).is_file():
-        raise UserError(f"branch.from: {given} is not a run. For a run with other arms, name one arm's folder.")
-    if folder.resolve().is_relative_to(plan.folder.resolve()):
-        raise UserError("branch.from: a run cannot branch from itself. Give this one another name.")
-    return folder
-
-
-def inherited_events(spec: EpisodeSpec, source: Path, record: RunRecord) -> list[Event]:
-    """Empty where the episode simply starts from the opening."""
-    branch, ours, theirs = spec.config.branch, shown_values(spec.config.as_json()), shown_values(record.config)
-    for key in SAME_GAME:
-        if ours[key] != theirs[key]:
-            raise UserError(f"the source has {key} {json.dumps(theirs[key])}, which makes another game")
-    if bool(ours["agent.guides"]) != bool(theirs["agent.guides"]):
-        raise UserError("the notes come from the source, so agent.guides must be set as it was there")
-    task = next((task for task in record.tasks if task.id == spec.task.id), spec.task)
-    if task.version not in (spec.task.version, *spec.task.former_versions):
-        raise UserError("the source played another version of the game")
-    events = list(read_events(source)) if check_fit(source, record, task, spec.options.repeat) else []
-    events = [event for event in events if not isinstance(event, Summary)]
-    steps = {index: event for index, event in enumerate(events) if isinstance(event, Step)}
-    if branch.level is None and branch.turn is None:
-        events = events[: length_at_the_end(events, max(steps))] if steps else []
-    else:
-        events = events[: length_at(steps, branch.level, branch.turn)]
-    limits_differ = any(ours[key] != theirs[key] for key in ("limits.actions", "limits.level_cutoff"))
-    if events and isinstance(last := events[-1], Step) and last.end not in (None, "won") and limits_differ:
-        events.pop()  # the game may have ended there for its limit, so that action is played again
-    return events
-
-
-def checked_cut(spec: EpisodeSpec, source: Path, events: list[Event]) -> Cut:
-    steps = [event for event in events if isinstance(event, Step)]
-    actions = sum(step.turn > 0 and step.counted for step in steps)
-    levels = steps[-1].levels_completed if steps else 0
-    if actions > spec.options.actions:
-        raise UserError(f"it has had {actions} actions by then, and limits.actions counts those too")
-    if levels > (spec.config.limits.levels or levels):
-        raise UserError(f"it has completed {levels} levels by then, and limits.levels counts those too")
-    return Cut(spec, source, len(events), actions, levels)
-
-
-def length_at_the_end(events: list[Event], last_step: int) -> int:
-    """Every paid reply is kept. But the last answer may say that play is over, so it is left to be made again."""
-    replies_follow = any(isinstance(event, Reply) for event in events[last_step:])
-    return len(events) if replies_follow else last_step + 1
-
-
-def length_at(steps: dict[int, Step], level: int | None, turn: int | None) -> int:
-    for index, step in steps.items():
-        if step.turn == turn or (level is not None and level <= min(step.levels_completed + 1, step.levels)):
-            return index + 1
-    if level == 1 or turn == 0:
-        return 0
-    place = f"level {level}" if level else f"turn {turn}"
-    raise UserError(f"the source never reached {place}; leave it out of `games`")
+    fresh: bool  # it gets the game and the notes, and none of the conversation
+    fixed: Branch | None  # where the log is this run's own, its branch event
 
 
 def inherit(cut: Cut, versions: dict[str, str]) -> None:
     """The log is written last and whole, so a crash leaves an episode that has not begun."""
-    spec, episode = cut.spec, Episode(cut.spec, Shared())
-    theirs, *events = list(read_events(cut.source))[: cut.events]
+    spec = cut.spec
+    theirs, *events = islice(read_events(cut.source), cut.events)
     assert isinstance(theirs, Start)
-    start = episode.start_event(versions)
-    fresh = not same_agent(theirs, start, [role.briefing for role in episode.harness.roles])
-    branch = Branch(inherited=summary_of(theirs, events, fresh), t=events[-1].t)
-    if fresh:  # another player is given the game and the notes, and none of the conversation
+    same_game = replace(spec, options=replace(spec.options, repeat=theirs.seeded_by))
+    start = replace(Episode(same_game, Shared()).start_event(versions), repeat=spec.options.repeat)
+    if theirs.seeded_by != start.repeat:
+        start = replace(start, game_repeat=theirs.seeded_by)
+    branch = cut.fixed or Branch(inherited=summary_of(theirs, events, cut.source), t=events[-1].t)
+    branch = replace(
+        branch, inherited=replace(branch.inherited, fresh_context=cut.fresh, cut_at=spec.config.branch.turn)
+    )
+    if cut.fresh:
         events = [event for event in events if isinstance(event, Step | Note | Legend | Upgrade)]
     else:
         start = replace(start, instructions=theirs.instructions, tools=theirs.tools)
@@ -152,19 +58,6 @@ def inherit(cut: Cut, versions: dict[str, str]) -> None:
     write_atomic(spec.folder / LOG, b"".join(codec().dump_json(event) + b"\n" for event in (start, *events, branch)))
 
 
-def same_agent(theirs: Start, ours: Start, briefings: list[str]) -> bool:
-    """Whether the conversation can go on. A briefing may state the limits, so it must be the same too."""
-    old, new = shown_values(theirs.config), shown_values(ours.config)
-    keys = [key for key in new if key.startswith(("model.", "agent.")) and key not in FREE_KEYS]
-    same_files = theirs.format == 1 or without_trace(theirs.inputs) == without_trace(ours.inputs)
-    same_briefing = all(map(str.startswith, theirs.instructions, briefings))
-    return same_files and same_briefing and all(old[key] == new[key] for key in keys)
-
-
-def without_trace(inputs: dict[str, str]) -> dict[str, str]:
-    return {name: value for name, value in inputs.items() if name != "trace"}
-
-
 def rescaled(event: Event, scale: int) -> Event:
     """The history gives a click in the pixels that the player is shown."""
     if not isinstance(event, Step) or event.action is None:
@@ -173,20 +66,42 @@ def rescaled(event: Event, scale: int) -> Event:
     return replace(event, asked=shown if shown != event.action else None)
 
 
-def summary_of(theirs: Start, events: list[Event], fresh: bool) -> Inherited:
+def summary_of(theirs: Start, events: list[Event], source: Path) -> Inherited:
+    """The source may be a branch itself. The point may even lie within what it inherited."""
     tally = Tally()
     for event in events:
         tally.apply(event)
     totals, model = tally.totals, shown_values(theirs.config)
-    earlier = totals.inherited or Inherited()  # the source may be a branch itself
+    player = model["model.name"] or model["model.provider"]
+    chain = (
+        [event.inherited for event in read_events(source) if isinstance(event, Branch)] if model["branch.from"] else []
+    )
+    earlier = totals.inherited or Inherited()
+    calls = None if model["model.provider"] == OUTSIDE_CLIENT else totals.model_calls
+    usd = totals.usd if is_priced(theirs, theirs.config, totals, source) else None
+    if chain and totals.inherited != chain[-1] and chain[-1].fresh_context:  # its log has none of those calls
+        earlier = chain[-1] if chain[-1].actions == totals.actions else Inherited(model_calls=None, usd=None)
     return Inherited(
         source=f"{theirs.run}/{theirs.arm}" if theirs.arm else theirs.run,
-        player=model["model.name"] or model["model.provider"],
+        player=player,
         actions=totals.actions,
-        model_calls=totals.model_calls + earlier.model_calls,
-        usd=totals.usd + earlier.usd,
-        fresh_context=fresh,
+        players=first_actions_by_player(chain, player, totals.actions),
+        model_calls=total([calls, earlier.model_calls]),
+        usd=total([usd, earlier.usd]),
     )
+
+
+def first_actions_by_player(chain: list[Inherited], last_player: str, actions: int) -> list[tuple[str, int]]:
+    stretches: list[tuple[str, int]] = []
+    for link in chain:
+        played = sum(times for _, times in stretches)
+        stretches = link.players or [*stretches, (link.player, link.actions - played)]
+    kept = []
+    for player, times in (*stretches, (last_player, actions)):
+        if min(times, actions):
+            kept.append((player, min(times, actions)))
+        actions -= min(times, actions)
+    return kept
 
 
 def copy_pictures(events: list[Event], source: Path, target: Path) -> None:

@@ -18,8 +18,9 @@ from vista_cli.results.layout import RECORD, broken_link, episode_name, shelve, 
 from vista_cli.results.log import LOG, DamagedLog, read_last_event, read_summary
 from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.tally import billed, own_events, spent
-from vista_cli.runner.branching import inherit, plan_cuts
+from vista_cli.runner.branching import Cut, inherit
 from vista_cli.runner.records import address_of, as_recorded, continued, make_record, refused_changes
+from vista_cli.runner.starting_points import arms_in, plan_cuts
 from vista_cli.terminal import listed
 
 CONFIG = "config.yaml"
@@ -38,7 +39,12 @@ def take_over(
         if problem := broken_link(folder):
             raise UserError(f"{problem}, so what the run has played and spent is not known. Restore or remove it.")
     recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
-    binding = {arm: record for arm, record in recorded.items() if shared or played(plan.arm_folder(arm))}
+    standing = played_arms(plan, shared)
+    binding = {
+        arm: record
+        for arm, record in recorded.items()
+        if shared or plan.arm_folder(arm) in standing or played(plan.arm_folder(arm))
+    }
     check_layout(plan, recorded)
     plan = as_recorded(plan, binding)
     records = {arm: make_record(plan, arm, versions) for arm in plan.arms}
@@ -55,17 +61,41 @@ def take_over(
         raise UserError(f"{moved[0]} `vista score` prints it; to play this server, {RENAME}.")
     again = {spec.name for spec in plan.episodes if spec.folder in redone or was_miswired(spec.folder)}
     unplayed = [s for s in plan.episodes if s.name in again or s.arm not in binding or not (s.folder / LOG).exists()]
-    cuts = plan_cuts(plan, unplayed)
-    for spec in plan.episodes:
-        if spec.name in again and (spec.folder / LOG).exists():
-            shelve(spec.folder)
-    for arm, record in records.items():
-        if arm in recorded and arm not in binding:
+    cuts = plan_cuts(plan, unplayed, standing)
+    moved_to = {
+        spec.folder: shelve(spec.folder)
+        for spec in plan.episodes
+        if spec.name in again and (spec.folder / LOG).exists()
+    }
+    for arm in records.keys() - binding.keys():
+        if arm in recorded:
             clear_openings(plan.arm_folder(arm))
-        save(plan.arm_folder(arm), binding.get(arm), record)
+        save(plan.arm_folder(arm), None, records[arm])
     for cut in cuts:
-        inherit(cut, versions)
+        inherit(replace(cut, source=moved_to.get(cut.source, cut.source)), versions)
+    for arm, old in binding.items():  # last, since a planned episode with no log starts from the opening for good
+        save(plan.arm_folder(arm), old, records[arm])
     return plan, versions
+
+
+def played_arms(plan: Plan, shared: bool = False) -> list[Path]:
+    """The folders of a branch's arms whose starting points stand, whether or not the config still has them."""
+    if plan.config.branch.source is None:
+        return []
+    folders = [plan.folder, *(plan.folder / arm for arm in arms_in(plan.folder))]
+    folders = [folder for folder in folders if (folder / RECORD).is_file()]
+    standing = [folder for folder in folders if shared or played(folder)]
+    # An earlier release gave each arm a start of its own, which a paused run must be able to keep.
+    return [each for each in folders if each in standing or (standing and read_record(each).began_before_format_3)]
+
+
+def cuts_of(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[Cut]:
+    """Where these episodes start, or have started. Nothing is written."""
+    standing = played_arms(plan)
+    plan = as_recorded(
+        plan, {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if plan.arm_folder(arm) in standing}
+    )
+    return plan_cuts(plan, specs, standing)
 
 
 def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:

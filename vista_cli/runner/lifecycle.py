@@ -16,9 +16,9 @@ from vista_cli.config.user_code import blame
 from vista_cli.environments.base import GameError
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import Halt, UserError
-from vista_cli.harness.tools.own import ToolFailed
+from vista_cli.harness.tools.own import ToolFailed, ToolTimedOut
 from vista_cli.results.layout import earlier_attempts
-from vista_cli.results.log import DamagedLog
+from vista_cli.results.log import DamagedLog, read_start
 from vista_cli.runner.control import Control
 from vista_cli.runner.supervisor import RunSupervisor
 
@@ -49,8 +49,7 @@ async def run_episode(spec: EpisodeSpec, stage: Stage, make_driver: MakeDriver =
     supervisor = RunSupervisor(spec, stage.control)
     episode = driver = None
     try:
-        episode = Episode(spec, stage.shared)
-        episode.keep_wording()
+        episode = Episode(spec, stage.shared, read_start(spec.folder))
         driver = make_driver(episode, supervisor)
         await episode.open(stage.versions)
         supervisor.follow(episode.log, episode.tally)
@@ -92,9 +91,10 @@ def as_halt(error: BaseException) -> Halt:
     details = "".join(traceback.format_exception(error))
     # The other episodes run the same code of the user's, and would pay to meet the same fault.
     if isinstance(error, ToolFailed):
-        return Halt(
-            "error", f"{str(error).rstrip('.')}. {TOOL_ADVICE}", whole_run=True, tool_failed=True, traceback=details
-        )
+        advised = f"{str(error).rstrip('.')}. {TOOL_ADVICE}"
+        if isinstance(error, ToolTimedOut):
+            return Halt("error", advised, tool_failed=True)
+        return Halt("error", advised, whole_run=True, tool_failed=True, traceback=details)
     if cause := blame(error):
         return Halt("error", cause, whole_run=True, traceback=details)
     return Halt("error", f"unexpected {error!r}", traceback=details)

@@ -22,7 +22,8 @@ class Progress:
     cached_tokens: int = 0
     output_tokens: int = 0
     usd: float = 0
-    outcome: Outcome | None = None  # so far; only from an episode that this command has played
+    unpriced: bool = False  # some call's cost is not known, and is not in `usd`
+    outcome: Outcome | None = None  # so far; not of a paused episode until it goes on
     calling_since: float | None = None  # by the wall clock, which other machines share, while a call is in flight
     answers: int = 0  # usable replies since the command began
     unanswered: bool = False  # it has given up on the model's server

@@ -8,11 +8,12 @@ from vista_cli.config.fit import changed_inputs
 from vista_cli.config.load import resolve
 from vista_cli.config.plan import EpisodeSpec, Plan, make_plan
 from vista_cli.config.schema import Config
-from vista_cli.config.stored import FREE_KEYS, changes_of_meaning, keeping_defaults, shown_values
+from vista_cli.config.stored import FREE_KEYS, changes_of_meaning, keeping_defaults, keeping_text, shown_values
 from vista_cli.data import Json, flatten
 from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
 from vista_cli.harness.arguments import compact
+from vista_cli.results.migrations import comparable_inputs
 from vista_cli.results.record import ADDRESS, BY_TASK, RunRecord
 from vista_cli.terminal import listed
 
@@ -56,6 +57,8 @@ def as_recorded(plan: Plan, records: dict[str | None, RunRecord]) -> Plan:
     """The plan with the defaults and game records that its arms began with, which this release may have changed."""
     arms = dict(plan.arms)
     for arm, record in records.items():
+        if record.began_before_format_3:
+            arms[arm] = keeping_text(arms[arm], record.config)
         arms[arm] = keeping_defaults(arms[arm], record.config, record.chosen)
     if arms != plan.arms:
         plan = make_plan(arms, plan.folder.parent)
@@ -83,7 +86,7 @@ def refused_changes(old: RunRecord, new: RunRecord) -> list[str]:
         elif task.id in tasks:
             before, after = old.inputs[task.id], new.inputs[task.id]
             changes += [f"the {name} of {task.id}" for name in BY_TASK if before.get(name) != after.get(name)]
-    return changes + changed_inputs(old.own_files, new.own_files)
+    return changes + changed_inputs(*comparable_inputs(old.own_files, old.format, new.own_files))
 
 
 def address_of(config: Json) -> str:

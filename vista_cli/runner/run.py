@@ -24,7 +24,7 @@ from vista_cli.runner.supervisor import finished_progress, progress_of
 
 GRACE_SECONDS = 20  # for the calls in flight, after an interrupt
 
-type Choice = Callable[[OpenRun], EpisodeSpec]
+type Choice = Callable[[OpenRun], list[EpisodeSpec]]
 type Onlooker = Callable[[Control, asyncio.Task[None]], AbstractAsyncContextManager[None]]
 
 
@@ -41,7 +41,7 @@ class OpenRun:
 async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None = None) -> AsyncIterator[OpenRun]:
     """Check what can be checked, take the folder over, and save the scores on leaving.
 
-    With `choose`, only the episode that it picks is held, and other processes may take the rest in the same way.
+    With `choose`, only the episodes that it picks are held, and other processes may take the rest in the same way.
     """
     for spec in plan.first_episodes:
         check_parts(spec)
@@ -51,14 +51,15 @@ async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None =
             with gate(plan.folder):
                 if choose is None:
                     held.enter_context(locked(plan.folder))
-                    if held_claims(plan.folder):
-                        raise busy(plan.folder)
+                    if claims := held_claims(plan.folder):
+                        raise busy(plan.folder, claims)
                     run = take_run(plan, prepared, redo, shared)
                 else:
                     with locked(plan.folder):
                         run = take_run(plan, prepared, redo, shared)
-                        run = replace(run, waiting=[choose(run)])
-                        held.enter_context(claim(plan.folder, run.waiting[0].name))
+                        run = replace(run, waiting=choose(run))
+                        for spec in run.waiting:
+                            held.enter_context(claim(plan.folder, spec.name))
             try:
                 yield run
             finally:
@@ -68,9 +69,7 @@ async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None =
 def take_run(plan: Plan, prepared: dict[str, str], redo: Sequence[str], shared: Shared) -> OpenRun:
     claims = held_claims(plan.folder)
     served = {spec.name for spec in plan.episodes if claim_path(plan.folder, spec.name) in claims}
-    for name in redo:
-        if served and find_episode(plan, name, "--redo").name in served:
-            raise UserError(f"--redo: another server has {name}. Stop it first.")
+    refuse_served(plan, redo)
     plan, versions = take_over(plan, prepared, redo, shared=bool(claims))
     control = Control(Budget(plan.config.limits.usd, spent_so_far(plan.folder)))
     waiting = unfinished(plan, control)
@@ -79,6 +78,12 @@ def take_run(plan: Plan, prepared: dict[str, str], redo: Sequence[str], shared: 
     if waiting:  # so that a killed command leaves no score that claims to be complete
         save_scores(plan.folder)
     return OpenRun(plan, Stage(shared, control, versions), [spec for spec in waiting if spec.name not in served])
+
+
+def refuse_served(plan: Plan, redo: Sequence[str]) -> None:
+    for name in redo:
+        if claim_path(plan.folder, find_episode(plan, name, "--redo").name) in held_claims(plan.folder):
+            raise UserError(f"--redo: another server has {name}. Stop it first.")
 
 
 def update_scores(folder: Path) -> None:

@@ -9,7 +9,7 @@ from vista_cli.config.plan import EpisodeSpec
 from vista_cli.environments.base import Outcome
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import Halt
-from vista_cli.results.events import Event, Failure, Reply, Step, Summary
+from vista_cli.results.events import Event, ExtraUsage, Failure, Reply, Step, Summary
 from vista_cli.results.log import EventLog
 from vista_cli.results.tally import Tally, has_acted
 from vista_cli.runner.control import Control
@@ -34,6 +34,7 @@ def progress_of(spec: EpisodeSpec, state: str, tally: Tally, note: str = "") -> 
         cached_tokens=totals.usage.cache_read,
         output_tokens=totals.usage.output,
         usd=totals.usd,
+        unpriced=totals.unpriced_calls > 0,
     )
 
 
@@ -43,6 +44,7 @@ def finished_progress(spec: EpisodeSpec, summary: Summary) -> Progress:
     tally.totals, tally.level_began = summary.totals, summary.totals.actions
     progress = progress_of(spec, summary.end, tally)
     progress.levels_completed, progress.levels = summary.outcome.levels or (0, 0)
+    progress.outcome = summary.outcome
     return progress
 
 
@@ -68,7 +70,7 @@ class RunSupervisor:
     def _apply(self, event: Event) -> None:
         if isinstance(event, Reply):
             self._control.charge(self._spec.name, event.usd if event.billed else 0, answered=True)
-        if isinstance(event, Failure):
+        if isinstance(event, Failure | ExtraUsage):
             self._control.charge(self._spec.name, event.usd)
         if isinstance(event, Reply | Failure | Step):
             self._calling_since = None

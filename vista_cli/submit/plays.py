@@ -83,4 +83,4 @@ def read_play(run: RunResult, episode: EpisodeResult) -> Play:
             raise DamagedLog("a turn has no action")
     except DamagedLog as error:
         raise UserError(f"{episode.folder} is damaged: {error}") from None
-    return Play(episode, turns, run.record.config.get("seed", 0) + episode.repeat)
+    return Play(episode, turns, run.record.config.get("seed", 0) + episode.seeded_by)

@@ -4,9 +4,8 @@ import os
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from statistics import fmean
 
-from vista_cli.data import Json
+from vista_cli.data import Json, total
 from vista_cli.errors import UserError
 from vista_cli.files import digest
 from vista_cli.report.compare import compare
@@ -120,10 +119,15 @@ def by_game(run: RunResult) -> dict[str, Json]:
         figures[game] = {
             "score": aggregate([scores], run.benchmark.mean) if len(scores) == len(tasks) else None,
             "complete": all(episode.final for episode in episodes),
-            "usd": fmean(episode.usd for episode in episodes),
-            "model_calls": fmean(episode.totals.model_calls for episode in episodes),
+            "usd": mean([episode.usd for episode in episodes]),
+            "model_calls": mean([episode.model_calls for episode in episodes]),
         }
     return figures
+
+
+def mean(amounts: list[float | None]) -> float | None:
+    whole = total(amounts)
+    return None if whole is None else whole / len(amounts)
 
 
 def usual_pairs(runs: list[RunResult]) -> list[tuple[RunResult, RunResult]]:

@@ -139,7 +139,7 @@ def test_the_real_traces_give_their_official_scores(arc_assets, shared_data, fol
             official["level_actions"],
             pytest.approx(official["score"]),
         )
-    assert round(entry["score"], 3) == mean and bool(entry["published"]) == (len(expected) == 25)
+    assert round(entry["score"], 3) == mean and entry["published"] == []  # a replay is no model's play
     if folder == "arc-traces":
         names = [path.name for path in Path("results/run").glob("*/frames/*")]
         assert sum(not name.startswith("000000") for name in names) == 41_816

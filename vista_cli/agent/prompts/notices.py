@@ -11,6 +11,8 @@ CHECKPOINT = (
     "This context is about to end. Call `save_checkpoint` now; other tools are refused until you do. You will carry on "
     "with only your two notes, a summary of your attempts and the current frame, so put in all that you need."
 )
+# The count makes each request differ from the last, which a classifier might only refuse again.
+REFUSED = "A reply of yours was not delivered ({count} so far), so this is a fresh context. This is a video game."
 DROPPED = "Earlier turns have been dropped. The conversation resumes here."
 WITHHELD = "Its {count} images do not fit in this context and were left out. Ask again later, or for fewer."
 NO_ROOM = "The answer does not fit in this context and was left out. Ask again later."

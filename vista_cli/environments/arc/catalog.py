@@ -1,14 +1,15 @@
 """The games in a folder laid out as the toolkit does it: `<id>/<version>/{<id>.py, metadata.json}`."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
 from pydantic import BaseModel, ValidationError
 
 from vista_cli.data import Json
-from vista_cli.environments.arc.public import PUBLIC
+from vista_cli.environments.arc.other_files import digests_of_other_files, load_request
+from vista_cli.environments.arc.public import CONTENT, PUBLIC
 from vista_cli.environments.base import Catalog, Task, select
 from vista_cli.errors import UserError, explain
 from vista_cli.files import digest
@@ -47,7 +48,7 @@ def read_catalog(assets: Path, games: Sequence[str] | None) -> Catalog:
     chosen = select({game: [download.name for download in found[game]] for game in sorted(found)}, games)
     downloads = [pick_version(found[game], asked) for game in chosen]
     refuse_unnamed_versions(downloads, asked)
-    tasks = [make_task(assets, download) for download in downloads]
+    tasks = with_other_files(assets, [make_task(assets, download) for download in downloads])
     return Catalog(tasks, len(PUBLIC) if all(game in PUBLIC for game in chosen) else len(found))
 
 
@@ -89,6 +90,22 @@ def make_task(assets: Path, download: Download) -> Task:
         info["folder_baseline_actions"] = download.baselines
         former = (version(download.baselines),)
     return Task(id=download.game, game=download.game, version=version(baselines), info=info, former_versions=former)
+
+
+def with_other_files(assets: Path, tasks: list[Task]) -> list[Task]:
+    """A game that uses other files gets a version that covers them."""
+    unpinned = [task for task in tasks if task.version.partition("+")[2] != CONTENT.get(task.id.lower())]
+    requests = {task.id: load_request(assets, task.info, seed=0) for task in unpinned}
+    requests = {game: request for game, request in requests.items() if request["root"]}
+    digests = dict(zip(requests, digests_of_other_files(list(requests.values())), strict=True))
+    covered = []
+    for task in tasks:
+        if task.id in digests:
+            name, _, content = task.version.partition("+")
+            version = f"{name}+{digest((content + digests[task.id]).encode())[:8]}"
+            task = replace(task, version=version, former_versions=(*task.former_versions, task.version))
+        covered.append(task)
+    return covered
 
 
 def pinned_baselines(game_id: str) -> list[int] | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from vista_cli.data import Json
 from vista_cli.environments.arc.game import Turn, board
+from vista_cli.environments.base import GameError
 from vista_cli.environments.frame import Frame
 
 if TYPE_CHECKING:
@@ -20,10 +21,51 @@ class Engine:
 
     def __init__(self, game: "ARCBaseGame") -> None:
         self._game = game
-        # Left alone, a reset with no action before it would restart the whole game.
-        game.handle_reset = game.level_reset  # type: ignore[method-assign]
 
-    def play(self, action: str, data: Json) -> Turn:
+    def open(self) -> Turn:
+        """The free reset that begins a play."""
+        return self._perform("RESET", {})
+
+    def play(self, action: str, data: Json, own_handler: bool = True) -> Turn:
+        """Without `own_handler`, a reset is the engine's plain one, whatever the game has put in its place."""
+        if action == "RESET":
+            return self._reset(own_handler)
+        game = self._game
+        completed, level = game._score, game.level_index
+        turn = self._perform(action, data)
+        # With a `win_score` of its own, a game may hold several stages in one of the engine's levels.
+        by_levels = game.win_score == len(game._levels)
+        if by_levels and game._score > completed and game.level_index == level and turn.state != "WIN":
+            raise GameError(
+                "the game is broken. It added to `_score`, the engine's count of completed levels, within a level"
+            )
+        return turn
+
+    def _reset(self, own_handler: bool) -> Turn:
+        """The game's own handler runs, and whatever would restart the whole game restarts only the level."""
+        from arcengine import ARCBaseGame
+
+        game = self._game
+        handler = game.handle_reset if own_handler else game.level_reset
+        completed, level = game._score, game.level_index
+
+        def handle_reset() -> None:
+            handler()
+            if game._score < completed:
+                game._score = completed
+                game.set_level(level)
+
+        replaced = {"handle_reset": handle_reset}
+        if type(game).full_reset is ARCBaseGame.full_reset:  # one of the game's own may refill its lives
+            replaced["full_reset"] = game.level_reset
+        vars(game).update(replaced)
+        try:
+            return self._perform("RESET", {})
+        finally:
+            for name in replaced:
+                del vars(game)[name]
+
+    def _perform(self, action: str, data: Json) -> Turn:
         from arcengine import ActionInput, GameAction
 
         return read_turn(self._game.perform_action(ActionInput(id=GameAction[action], data=data), raw=True))

@@ -6,6 +6,7 @@ import numpy as np
 
 from vista_cli.data import Json
 from vista_cli.environments.arc.game import PALETTE, GridGame, Turn
+from vista_cli.environments.arc.other_files import HOST, load_request
 from vista_cli.environments.base import GameError, Options, Task
 from vista_cli.environments.frame import Frame, Grid
 from vista_cli.environments.shared import Shared
@@ -14,7 +15,7 @@ from vista_cli.environments.workers.pool import USUAL_WORKERS, Pool
 from vista_cli.environments.workers.wire import Message
 from vista_cli.environments.workers.worker import Crashed, TimedOut
 
-HOST = "vista_cli.environments.arc.host"
+WITHOUT_OWN_RESETS = ("0.1.0", "0.2.0")  # these releases skipped a game's `handle_reset`, so their turns replay so
 # A run refuses a changed game or a shorter list of games, so both need another name.
 REPAIR = "repair the game or leave it out of `games`, under another run name"
 REDO = f"--redo this episode, or {REPAIR}"
@@ -26,16 +27,19 @@ class HostedGame(GridGame):
     def __init__(self, task: Task, options: Options, shared: Shared) -> None:
         super().__init__(task, options)
         assert options.assets is not None
-        self._folder = (options.assets / task.info["folder"]).absolute()
+        self._assets, self._actions = options.assets, 0
         self._limit, self._shared = options.step_seconds, shared
         self._guest: Guest | None = None
 
     async def load(self, seed: int) -> Turn:
         self._guest = Guest(await self._shared.get(HOST, partial(Pool, HOST)), self._limit)
-        return await self._ask({"folder": str(self._folder), "seed": seed}, "while loading", REPAIR)
+        return await self._ask(load_request(self._assets, self._task.info, seed), "while loading", REPAIR)
 
     async def play(self, action: str, data: Json) -> Turn:
-        return await self._ask({"action": action, "data": data}, f"on {action}", REDO)
+        self._actions += 1
+        release = self.releases[self._actions] if self._actions < len(self.releases) else None
+        request = {"action": action, "data": data, "own_handler": release not in WITHOUT_OWN_RESETS}
+        return await self._ask(request, f"on {action}", REDO)
 
     async def close(self) -> None:
         if self._guest:
@@ -47,7 +51,9 @@ class HostedGame(GridGame):
         try:
             return as_turn(await self._guest.ask(request))
         except Raised as error:
-            raise GameError(f"the game raised {error} {when}. {retry}") from None
+            if error.verdict:
+                raise GameError(f"{error}. To go on, {REPAIR}") from None
+            raise GameError(f"the game raised {error} {when}{error.place}. {retry}") from None
         except Crashed as error:
             raise GameError(f"the game's process {error} {when}. {retry}") from None
         except TimedOut:

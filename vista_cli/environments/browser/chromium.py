@@ -14,6 +14,10 @@ from vista_cli.errors import UserError
 
 NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 INSTALL = "Install one with `uv run playwright install --with-deps chromium`, or set `browser` to the path of yours."
+ANOTHER = (
+    "If it lacks a library, or is no Chromium, `uv run playwright install --with-deps chromium` gives a whole one."
+)
+LONGEST_TMPDIR = 50  # bytes
 CLOSE_SECONDS = 10
 ANSWER_SECONDS = 60
 GONE = ("has been closed", "Connection closed")  # Playwright's words; some versions raise a bare Exception with them
@@ -56,6 +60,20 @@ def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0][:300]
 
 
+def last_words(error: Exception) -> str:
+    """What the browser itself printed, which Playwright puts in the log at the end of its message."""
+    printed = dict.fromkeys(line.partition("][err] ")[2].strip() for line in str(error).splitlines())
+    return " ".join(filter(None, printed))[-600:].rstrip(".") or first_line(error)
+
+
+def environment() -> dict[str, str | float | bool]:
+    """Chromium makes a socket in the temporary folder, and a socket's whole path has about 100 bytes."""
+    variables: dict[str, str | float | bool] = dict(os.environ)
+    if len(os.fsencode(os.environ.get("TMPDIR", ""))) > LONGEST_TMPDIR and os.access("/tmp", os.W_OK):
+        variables["TMPDIR"] = "/tmp"
+    return variables
+
+
 class Chromium:
     """One browser and the Playwright driver that runs it. If either dies, both are started again."""
 
@@ -89,10 +107,10 @@ class Chromium:
         try:
             # The runner decides what a signal means: calls in flight may still need their games.
             return await self._driver.chromium.launch(
-                executable_path=path, args=FLAGS, handle_sigint=False, handle_sigterm=False
+                executable_path=path, args=FLAGS, env=environment(), handle_sigint=False, handle_sigterm=False
             )
         except Exception as error:
-            raise UserError(f"browser: {path} did not start: {first_line(error)}. {INSTALL}") from None
+            raise UserError(f"browser: {path} did not start: {last_words(error)}. {ANOTHER}") from None
 
     async def close(self) -> None:
         if self._browser:

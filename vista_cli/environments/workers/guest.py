@@ -12,6 +12,11 @@ from vista_cli.terminal import tell
 class Raised(Exception):
     """The game's code raised an exception. Its worker lives on."""
 
+    def __init__(self, cause: str, place: str, verdict: bool) -> None:
+        super().__init__(cause)
+        self.place = place  # such as " (game.py, line 3)"
+        self.verdict = verdict  # it is our own account of why the game cannot be played
+
 
 class Unrepeatable(Exception):
     """The game lost its worker through no fault of its own, and plays differently in another."""
@@ -20,9 +25,9 @@ class Unrepeatable(Exception):
 class Guest:
     """A game in a worker. If that worker ends or is held up, the game's requests are replayed in another."""
 
-    def __init__(self, pool: Pool, limit: float) -> None:
-        """`limit` is the seconds that one request may take."""
-        self._pool, self._limit = pool, limit
+    def __init__(self, pool: Pool, limit: float, quiet: bool = False) -> None:
+        """`limit` is the seconds that one request may take. What a `quiet` game prints is dropped."""
+        self._pool, self._limit, self._quiet = pool, limit, quiet
         self._number = next(pool.numbers)
         self._worker = pool.choose()
         self._worker.games.add(self._number)
@@ -37,10 +42,10 @@ class Guest:
                 break
             except Displaced:
                 await self._move()
-        if reply.data["printed"]:
+        if reply.data["printed"] and not self._quiet:
             tell(reply.data["printed"].removesuffix("\n"))
         if "raised" in reply.data:
-            raise Raised(reply.data["raised"])
+            raise Raised(*reply.data["raised"])
         self._history.append((request, fingerprint(reply)))
         self._patience += reply.data["seconds"]  # waiting is the better choice until it costs more than a replay
         return Message(reply.data["answer"], reply.blobs)

@@ -6,13 +6,17 @@ import os
 import socket
 import sys
 import time
+import traceback
 from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from vista_cli.data import Json
+from vista_cli.environments.base import GameError
 from vista_cli.environments.workers import wire
 from vista_cli.environments.workers.guard import ignore_signals
+from vista_cli.sources import is_library
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
@@ -69,7 +73,20 @@ def answer(game: Answerer, request: Json, printed: Printed) -> wire.Message:
     try:
         result = game(request)
     except BaseException as error:  # `sys.exit` too
-        cause = repr(error)[:CAUSE_CHARACTERS].encode(errors="replace").decode()
-        return wire.Message({"raised": cause, "printed": printed.take()})
+        verdict = isinstance(error, GameError)
+        cause = str(error) if verdict else repr(error)[:CAUSE_CHARACTERS]
+        raised = [text.encode(errors="replace").decode() for text in (cause, place_of(error))]
+        return wire.Message({"raised": [*raised, verdict], "printed": printed.take()})
     data = {"answer": result.data, "printed": printed.take(), "seconds": time.process_time() - began}
     return wire.Message(data, result.blobs)
+
+
+def place_of(error: BaseException) -> str:
+    """The last line of the game's own that the error passed through."""
+    places = [(frame.filename, frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno))
+    for file, line in reversed(places):
+        if os.path.isabs(file) and not is_library(Path(file)):
+            return f" ({file}, line {line})"
+    return ""

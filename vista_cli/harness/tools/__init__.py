@@ -27,12 +27,13 @@ BUILT_IN: dict[str, Callable[[AgentConfig], Any]] = {
 RESERVED = (PLAY, "observe")
 
 
-def offered_tools(settings: AgentConfig, own: Sequence[UserCode]) -> dict[str, Tool]:
+def offered_tools(settings: AgentConfig, own: Sequence[UserCode], seconds: float) -> dict[str, Tool]:
+    """`seconds` is how long a call to one of the user's own may take."""
     reach = "any stored frame" if settings.frames == "on" else "the latest frame"
     built_in = [built_in_tool(f"{__name__}.{path}", reach) for path, offered in BUILT_IN.items() if offered(settings)]
     tools = {tool.name: tool for tool in built_in}
     for code in own:
         if code.name in tools or code.name in RESERVED:
             raise code.fault(f"the agent already has a tool named {code.name}. Rename yours, or switch that one off.")
-        tools[code.name] = own_tool(code)
+        tools[code.name] = own_tool(code, seconds)
     return tools

@@ -1,15 +1,16 @@
 """A user's function as a tool: checked before the run, given only the frames, and kept off the event loop."""
 
 import asyncio
+import ctypes
 import inspect
 import re
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any
 
 from PIL import Image
 
+from vista_cli.clock import awake, until
 from vista_cli.config.user_code import UserCode, blame
 from vista_cli.data import Json
 from vista_cli.environments.frame import Frame
@@ -21,14 +22,16 @@ MAX_SIDE = 2000  # the most that every provider takes in a long conversation
 MAX_CHARS = 100_000
 MAX_PARTS = 64
 
-_one_at_a_time = threading.Lock()  # a plain function need not be thread-safe
-
 
 class ToolFailed(Exception):
     """The user's tool raised an exception, or returned what cannot be shown."""
 
 
-def own_tool(code: UserCode) -> Tool:
+class ToolTimedOut(ToolFailed):
+    """The user's tool gave no answer in time."""
+
+
+def own_tool(code: UserCode, seconds: float) -> Tool:
     function = code.load()
     try:
         if not inspect.isfunction(inspect.unwrap(function)):
@@ -43,38 +46,46 @@ def own_tool(code: UserCode) -> Tool:
         cause = str(error).partition("\n")[0].partition(". ")[0]
         raise code.fault(f"its parameters' types give no JSON schema ({cause}).") from None
 
-    async def run(bench: Workbench, given: Json) -> Answer:
+    def call(frames: Frames, given: Json) -> Answer:
         try:
-            answer = await in_a_thread(lambda: function(Frames(bench.store), **given))
-            if inspect.isawaitable(answer):
-                answer = await answer
-            return checked(answer)
+            answer = function(frames, **given)
+            return checked(asyncio.run(answer) if inspect.iscoroutine(answer) else answer)
         except Mistake:
             raise
         except (Exception, SystemExit) as error:
             cause = str(error) if isinstance(error, Unfit) else repr(error)
             raise ToolFailed(blame(error) or str(code.fault(cause))) from error
 
+    async def run(bench: Workbench, given: Json) -> Answer:
+        deadline = awake() + seconds
+        try:
+            async with until(lambda: deadline):
+                return await in_a_thread(lambda: call(Frames(bench.store), given))
+        except TimeoutError:
+            cause = f"{code.name} gave no answer in {seconds:g} s. If it is only slow, raise limits.step_seconds"
+            raise ToolTimedOut(str(code.fault(cause))) from None
+
     return Tool(code.name, description, arguments, run)
 
 
-async def in_a_thread(work: Callable[[], Any]) -> Any:
-    """A slow tool must not hold up the other episodes' replies, nor one that never returns the command's exit."""
-    future: Future[Any] = Future()
+async def in_a_thread(work: Callable[[], Answer]) -> Answer:
+    """A slow tool must not hold up the other episodes, nor one that never returns the command's exit."""
+    future: Future[Answer] = Future()
+    future.set_running_or_notify_cancel()
 
     def run() -> None:
-        with _one_at_a_time:
-            if not future.set_running_or_notify_cancel():
-                return
-            try:
-                future.set_result(work())
-            except StopIteration as error:  # which a future cannot carry
-                future.set_exception(RuntimeError("StopIteration").with_traceback(error.__traceback__))
-            except BaseException as error:
-                future.set_exception(error)
+        try:
+            future.set_result(work())
+        except BaseException as error:
+            future.set_exception(error)
 
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
+    thread = threading.Thread(target=run, daemon=True)
+    thread.start()
+    try:
+        return await asyncio.wrap_future(future)
+    finally:
+        if not future.done() and thread.ident:  # left to loop, it would slow every other episode for good
+            ctypes.pythonapi.PyThreadState_SetAsyncExc(ctypes.c_ulong(thread.ident), ctypes.py_object(GeneratorExit))
 
 
 def checked(answer: object) -> list[str | Frame]:

@@ -12,7 +12,7 @@ from vista_cli.harness.recorded_game import RecordedGame
 from vista_cli.harness.screen import shown_box
 from vista_cli.harness.sight import Sight
 from vista_cli.harness.tools import plans
-from vista_cli.results.events import Branch, Call, Event, Part, Result, Say, Step
+from vista_cli.results.events import Branch, Call, Context, Event, Part, Reply, Result, Say, Step
 from vista_cli.results.log import EventLog
 
 SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which is all that you carry forward."}
@@ -25,6 +25,7 @@ class PlayTool:
         self._game, self._store, self._sight = game, store, sight
         self._settings, self._turns = store.settings, store.turns
         self._unreported: list[Step] = []  # played for a call whose answer is not in the log yet
+        self._cut_at: int | None = None  # the last turn that the call in hand may play, if it is a branch's source's
         log.follow(self._apply)
 
     def _apply(self, event: Event) -> None:
@@ -32,6 +33,10 @@ class PlayTool:
             self._unreported.append(event)
         elif isinstance(event, Result | Say) or (isinstance(event, Branch) and event.inherited.fresh_context):
             self._unreported.clear()
+        if isinstance(event, Branch):
+            self._cut_at = event.inherited.cut_at
+        elif isinstance(event, Reply | Context) or (isinstance(event, Result) and event.call.tool == PLAY):
+            self._cut_at = None
 
     def describe(self, role: int) -> Json:
         seat = self._game.game.roles[role]
@@ -107,6 +112,8 @@ class PlayTool:
             return None
         if step is self._turns[-1] and self._sight.standing().over:
             return "the game is over."
+        if step.turn == self._cut_at:
+            return "the rest was not played."
         if step.attempt_end == "death":
             return "the attempt ended."
         if step.ends_context:

@@ -1,29 +1,27 @@
 """Which address a provider calls, and which secrets go there."""
 
 import ipaddress
-import json
 import os
 import re
 from importlib.util import find_spec
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlsplit
+from urllib.parse import parse_qsl, urlsplit
 
 import httpx2
 
 from vista_cli.config.credentials import VARIABLE
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.errors import UserError
+from vista_cli.redaction import keep_secret
 
 NO_KEY = "none"  # the SDKs insist on one
 KEY_HEADERS = ("authorization", "api-key", "x-api-key", "x-amz-security-token")
-SHORTEST_SECRET = 4  # anything shorter would be found all over a message
 
 
 class Access:
-    """The config's address, query, headers and key, with their variables read. It knows which of them are secret."""
+    """The config's address, query, headers and key, with their variables read."""
 
     def __init__(self, config: ModelConfig, default_key: str | None, needs_key: bool) -> None:
-        self._secrets: set[str] = set()
         parts = urlsplit(config.base_url or "")
         self.url = parts._replace(query="", fragment="").geturl() or None
         self.local = is_loopback(parts.hostname or "")
@@ -69,9 +67,10 @@ class Access:
         return value
 
     def _keep_secret(self, value: str) -> None:
-        for secret in (value, value.rpartition(" ")[2]):  # a token may be quoted without its "Bearer"
-            if len(secret) >= SHORTEST_SECRET and not value.endswith(f" {NO_KEY}"):
-                self._secrets |= {secret, quote(secret, safe=""), json.dumps(secret)[1:-1]}
+        token = value.rpartition(" ")[2]  # which may be quoted without its "Bearer"
+        if token != NO_KEY:
+            keep_secret(value)
+            keep_secret(token)
 
     async def _note_credentials(self, request: httpx2.Request) -> None:
         """A cloud's client gets its own tokens, which are seen only on their way out."""
@@ -79,12 +78,6 @@ class Access:
             value = request.headers.get(name, "")
             if not value.startswith("AWS4-"):  # a signature is new each time, and gives nothing away
                 self._keep_secret(value)
-
-    def redact(self, text: str) -> str:
-        """Some servers quote the key that they refuse, or the whole request."""
-        for secret in sorted(self._secrets, key=len, reverse=True):
-            text = text.replace(secret, "[key]")
-        return text
 
     def http_client(self, sdk: Any) -> Any:
         options: dict[str, Any] = {"follow_redirects": False, "event_hooks": {"request": [self._note_credentials]}}

@@ -26,7 +26,6 @@ STOPS: dict[str, Literal["done", "cut", "refused"]] = {
 }
 DELTA_FIELDS = ("text", "thinking", "signature", "partial_json")
 LEAST_BUDGET = 1024  # tokens of thinking
-ALWAYS_THINKING_OPUS = (5, 5)
 
 
 class AnthropicMessages(Provider):
@@ -150,6 +149,7 @@ class AnthropicMessages(Provider):
                         received.output(added)
                 case "message_delta":
                     message["stop_reason"] = event["delta"].get("stop_reason") or message.get("stop_reason")
+                    message["stop_details"] = event["delta"].get("stop_details") or message.get("stop_details")
                     usage |= {name: value for name, value in (event.get("usage") or {}).items() if value is not None}
                 case _:
                     continue
@@ -167,6 +167,10 @@ class AnthropicMessages(Provider):
         served = {"model": message.get("model")}
         if usage.get("speed") == "fast":
             served["tier"] = "fast"
+        if stop == "refusal":
+            served |= refusals.about_refusal(
+                message.get("stop_details"), bool(received.characters or tokens(usage, "output_tokens"))
+            )
         reply = Reply(
             stop=STOPS.get(stop, "done"),
             text="".join(block["text"] for block in raw if block["type"] == "text"),
@@ -201,8 +205,6 @@ def check_thinking(config: ModelConfig) -> None:
         return
     if config.effort == "minimal":
         raise UserError("model.effort: Claude has no `minimal`. Set it to `low`.")
-    if config.effort == "none" and "opus" in str(config.name) and version >= ALWAYS_THINKING_OPUS:
-        raise UserError(f"model.effort: {config.name} cannot have its thinking switched off. Set it to `low`.")
     if config.effort != "none" and is_early_claude(config.name) and config.max_output_tokens <= LEAST_BUDGET:
         raise UserError(f"model.max_output_tokens: {config.name} needs over 1024 to think. Or set model.effort: none.")
 

@@ -12,6 +12,7 @@ import orjson
 from pydantic_core import to_json
 
 from vista_cli.clock import until
+from vista_cli.config.model_names import always_thinks
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.errors import UserError
@@ -22,10 +23,16 @@ from vista_cli.models.providers.access import Access
 from vista_cli.models.providers.encoding import chunks, overlaid, well_formed
 from vista_cli.models.providers.meter import Meter
 from vista_cli.models.providers.received import Received
+from vista_cli.redaction import redact
 from vista_cli.results.events import Reply, Usage
 from vista_cli.results.log import codec, parse
 
 QUOTED_CHARS = 8000
+
+
+def check_effort(config: ModelConfig) -> None:
+    if config.effort == "none" and always_thinks(config.name) and "thinking" not in config.extra_body:
+        raise UserError(f"model.effort: {config.name} cannot have its thinking switched off. Set it to `low`.")
 
 
 class Provider(Player):
@@ -41,6 +48,7 @@ class Provider(Player):
 
     @classmethod
     def check(cls, config: ModelConfig, cap: float | None) -> None:
+        check_effort(config)
         cls(Seat(model=config))  # making a client calls nobody
         if cap is not None and pricing_for(config) is None:
             raise UserError(no_price(config))
@@ -192,8 +200,8 @@ class Provider(Player):
         else:  # trying again would pay again for the same end
             cause = f"vista could not read the reply ({error!r}). Its last event was: {received.quoted_event}"
             fault = CallError("fatal", cause)
-            fault.traceback = well_formed(self.access.redact("".join(traceback.format_exception(error))))
-        fault.cause = well_formed(self.access.redact(fault.cause))[:QUOTED_CHARS]
+            fault.traceback = well_formed("".join(traceback.format_exception(error)))
+        fault.cause = well_formed(redact(fault.cause))[:QUOTED_CHARS]
         fault.args = (fault.cause,)
         fault.usd = self._likely_cost(received) if billed else 0
         self._received = None
@@ -201,6 +209,8 @@ class Provider(Player):
 
     def _priced(self, reply: Reply, received: Received) -> Reply:
         self._meter.served_at(reply.served.get("tier"))
+        if reply.served.get("free"):
+            return reply
         if reply.usage.input:
             return replace(reply, usd=reply.usd or self.cost(reply.usage))
         if not received.generating:  # a prompt that was refused unread

@@ -45,7 +45,7 @@ class ChatCompletions(Provider):
         return {"Connection": "close"}
 
     def concessions_for(self, request: Request) -> set[str]:
-        """Reasoning may be signed over the tools, so a conversation that began with `const` keeps it."""
+        """Only an episode from before format 3 has `const`. Its reasoning may be signed over the form that it got."""
         concessions = super().concessions_for(request) - {ENUM}
         began_with_enum = all(ENUM in reply.served.get("concessions", ()) for reply in request.replies[-1:])
         if began_with_enum and "const" in keywords_in(request.tools):

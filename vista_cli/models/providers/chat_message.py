@@ -113,7 +113,8 @@ class StreamedMessage:
                 fields["id"] = f"call_{len(calls)}"
             fields["type"] = fields.get("type") or "function"
             # Servers parse old calls to fill their templates, so broken JSON would fail every later request.
-            fields["function"] |= {"name": name, "arguments": arguments if streamed.whole else "{}"}
+            whole = arguments if arguments.lstrip().startswith("{") else as_text(as_object(arguments))
+            fields["function"] |= {"name": name, "arguments": whole if streamed.whole else "{}"}
             message.setdefault("tool_calls", []).append(fields)
             calls.append(Call(str(fields["id"]), name, arguments))
         return message, tuple(calls)

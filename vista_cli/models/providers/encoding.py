@@ -52,6 +52,8 @@ def well_formed[T](value: T) -> T:
 def as_object(arguments: str) -> Json | None:
     try:
         value = from_json(well_formed(arguments), allow_inf_nan=False)
+        if isinstance(value, str):  # some servers encode them twice
+            value = from_json(value, allow_inf_nan=False)
     except ValueError:
         return None
     return value if isinstance(value, dict) else None

@@ -89,10 +89,12 @@ def classify(status: int | None, body: object, headers: Mapping[str, str] | None
 def about_money(complaint: Complaint) -> CallError | None:
     cause = f"the account's quota or credit has run out ({complaint.cause})"
     brief = complaint.says(BY_THE_MINUTE)
-    if complaint.status == 402 or (complaint.says(NO_MONEY) and not brief):
+    # An empty account is not refilled by waiting, and is no fault of the server's.
+    passing = complaint.wait or (complaint.status or 0) >= 500
+    if not passing and (complaint.status == 402 or (complaint.says(NO_MONEY) and not brief)):
         return CallError("fatal", cause)
     for_the_day = complaint.throttled and complaint.says(BY_THE_DAY)
-    if for_the_day or (complaint.says(QUOTA) and not brief and not complaint.wait):
+    if for_the_day or (complaint.says(QUOTA) and not brief and not passing):
         return CallError("fatal", cause, retry_after=complaint.wait, may_pass=True)
     return None
 
@@ -119,6 +121,8 @@ def about_access(complaint: Complaint) -> CallError | None:
         return None
     if complaint.says(OBJECTION) and status in (None, NO_STREAM, 400, 403, 422, 451):
         return CallError("rejected", cause, about_history=True)
+    if complaint.wait and complaint.says(NO_MONEY):
+        return None
     if status in (401, 403) or complaint.says(NO_ACCOUNT):
         return CallError("fatal", f"the key was refused ({cause})")
     if status in (404, 405) or status in range(300, 400) or complaint.says(NO_MODEL):
@@ -129,6 +133,8 @@ def about_access(complaint: Complaint) -> CallError | None:
 def by_status(complaint: Complaint) -> CallError:
     status, cause, wait = complaint.status, complaint.cause, complaint.wait
     if complaint.throttled or complaint.retry_advised or status in PASSING_STATUSES:
+        return CallError("transient", cause, retry_after=wait)
+    if wait and (status == 402 or complaint.says(NO_MONEY)):
         return CallError("transient", cause, retry_after=wait)
     if status is not None and status >= 500:
         return CallError("transient", cause, retry_after=wait, unexplained=status == 500 and not complaint.says(BUSY))
@@ -194,7 +200,9 @@ def retry_after(headers: Mapping[str, str]) -> float:
 def wait_in(text: str) -> float:
     """The seconds in words such as "try again in 1m2.5s" or "retry after 6 seconds"."""
     amount = r"(\d+(?:\.\d+)?) ?(mil|min|sec|hou|ms|[hms](?![a-z]))[a-z]* ?"
-    found = re.search(rf"(?:again|retry|retryDelay|wait)(?: in| after)?\W+((?:{amount})+)", text, re.IGNORECASE)
+    found = re.search(
+        rf"(?:again|retry|retryDelay|wait|resets?)(?: in| after| for)?\W+((?:{amount})+)", text, re.IGNORECASE
+    )
     if found is None:
         return 0
     return sum(float(number) * SECONDS[unit] for number, unit in re.findall(amount, found[1].lower()))

@@ -155,7 +155,7 @@ class OpenAIResponses(Provider):
             fault = faults.classify(None, error or response.get("error") or {"status": "failed"})
             if fault.kind != "rejected" or not faults.OBJECTION.search(fault.cause):
                 raise fault
-            return Reply(stop="refused", text=well_formed(self.access.redact(fault.cause)), usage=received.usage)
+            return Reply(stop="refused", text=well_formed(fault.cause), usage=received.usage)
         output = response.get("output") or []
         # A gateway may leave items out of either.
         return whole_reply(response, well_formed(items if len(items) >= len(output) else output), received)

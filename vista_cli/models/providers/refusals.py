@@ -7,6 +7,8 @@ logged with each reply, so that a continued episode sends its history as it did 
 import re
 from collections.abc import Iterable
 
+from vista_cli.data import Json
+
 UNWANTED = re.compile(
     r"unknown|unsupported|unrecogni[sz]ed|unexpected|extra|invalid value|not (support|permit|allow)", re.IGNORECASE
 )
@@ -16,6 +18,15 @@ ADVICE = {
     r"max_(output_|completion_)?tokens": "See model.max_output_tokens.",
     r"service_tier": "See model.tier.",
 }
+
+
+FREE_REFUSALS = (None, "cyber", "cryptanalysis", "general_harms")  # before any output, by Anthropic's price list
+
+
+def about_refusal(details: Json | None, had_output: bool) -> Json:
+    """What to log with Claude's refusal. Its usage is reported whether or not it is billed."""
+    category = (details or {}).get("category")
+    return {"refusal": category or "unnamed"} | ({"free": True} if category in FREE_REFUSALS and not had_output else {})
 
 
 def names(cause: str, field: str) -> bool:

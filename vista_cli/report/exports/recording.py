@@ -127,7 +127,7 @@ class Recording:
         start = self._start
         actions = ({"forfeit": step.refusal} if step.action is None else step.action for step in self._steps[1:])
         about: Json = {"benchmark": start.benchmark, "task": start.task.id, "version": start.task.version}
-        about |= {"seed": start.config["seed"], "repeat": start.repeat}
+        about |= {"seed": start.config["seed"], "repeat": start.seeded_by}
         lines = ",\n".join(map(json.dumps, actions))
         write_atomic(path, f'{json.dumps(about)[:-1]}, "actions": [\n{lines}\n]}}\n'.encode())
 
@@ -139,7 +139,7 @@ class Recording:
             "games": start.task.id,
             "assets": config["assets"],
             "seed": config["seed"] or None,
-            "repeats": start.repeat + 1 if start.repeat else None,
+            "repeats": start.seeded_by + 1 if start.seeded_by else None,
             "clock": None if config["clock"] == "virtual" else config["clock"],
             "limits.actions": config["limits"]["actions"],
             "limits.level_cutoff": config["limits"]["level_cutoff"],

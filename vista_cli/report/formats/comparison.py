@@ -31,6 +31,7 @@ def brief_comparison_blocks(comparison: Json) -> Iterator[Block]:
     for result in ("won", "lost"):
         games = [game_and_turn(game, comparison["by_game"][game]["parting"]) for game in comparison[result]]
         yield f"B {result} {count(len(games), 'game')}" + (f": {listed(games, 12)}." if games else ".")
+    yield from comparison["unfair"]
     if not comparison["complete"]:
         yield "This covers only the episodes that both have finished."
     yield from config_blocks(comparison["config"])
@@ -113,4 +114,5 @@ def comparison_rows(comparison: Json) -> Iterator[Json]:
             "metric": comparison["metric"],
             "usd_basis_a": comparison["usd_basis"]["a"],
             "usd_basis_b": comparison["usd_basis"]["b"],
+            "fair": not comparison["unfair"],
         }

@@ -42,7 +42,7 @@ def episode_columns(run: Json) -> Iterator[Column]:
         yield column(run["baseline"], lambda e: f"{sum(e['baseline_actions']):,}", spare=1)
     if run["provider"] == "replay" and any(episode["mistakes"] for episode in episodes):
         yield column("refused", lambda e: f"{e['mistakes']:,}")
-    if run["usd_basis"] != "unknown":
+    if run["model_calls"] is not None:
         yield column("calls", lambda e: f"{e['model_calls']:,}", spare=2)
         yield column("tokens", total_tokens, spare=3)
     yield column("$", lambda e: dollars(e["usd"], run["usd_basis"]))
@@ -55,4 +55,5 @@ def episode_score(episode: Json) -> str:
 
 
 def total_tokens(entry: Json) -> str:
-    return brief(entry["tokens"]["input"] + entry["tokens"]["output"])
+    counts = entry["tokens"]
+    return "-" if counts["input"] is None else brief(counts["input"] + counts["output"])

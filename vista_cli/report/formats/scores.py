@@ -64,18 +64,15 @@ def summary_blocks(runs: Sequence[Json], by_arm: bool) -> Iterator[Block]:
     def column(heading: str, cell: Callable[[Json], str], spare: int = 0) -> Column:
         return Column(heading, [cell(run) for run in runs], spare=spare)
 
-    def usage(heading: str, cell: Callable[[Json], str], spare: int) -> Column:
-        return column(heading, lambda run: "-" if run["usd_basis"] == "unknown" else cell(run), spare)
-
     yield Heading(f"Scores on {runs[0]['benchmark']}: {runs[0]['metric']}")
     columns = [
         column("arm", lambda run: run["arm"]) if by_arm and len(runs) > 1 else column("run", label),
         column("score", headline),
         column("95% interval", lambda run: span(run["interval"])),
         column("actions", lambda run: f"{run['actions']:,}", spare=1),
-        usage("calls", lambda run: f"{run['model_calls']:,}", spare=2),
-        usage("tokens", total_tokens, spare=3),
-        usage("cache", lambda run: number(run["cache_rate"], ".0%"), spare=4),
+        column("calls", lambda run: number(run["model_calls"]), spare=2),
+        column("tokens", total_tokens, spare=3),
+        column("cache", lambda run: number(run["cache_rate"], ".0%"), spare=4),
         column("$", lambda run: dollars(run["usd"], run["usd_basis"])),
     ]
     yield Table([*columns[:2], *(each for each in columns[2:] if set(each.cells) != {"-"})])
@@ -154,8 +151,6 @@ def score_rows(scores: Json) -> Iterator[Json]:
         shared |= {"run_score": run["score"], "run_low": low, "run_high": high}
         for episode in run["episodes"]:
             flat = {k: " ".join(map(str, v)) if isinstance(v, list) else v for k, v in episode.items() if k != "tokens"}
-            if run["usd_basis"] == "unknown":
-                flat["usd"] = None
             first = {key: flat[key] for key in ("game", "task", "repeat", "score", "actions", "end")}
             tokens = {f"tokens_{kind}": amount for kind, amount in episode["tokens"].items()}
             yield shared | first | flat | tokens | {"usd_basis": run["usd_basis"]}

@@ -12,7 +12,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from vista_cli.errors import UserError
-from vista_cli.files import digest
+from vista_cli.files import digest, try_lock
 from vista_cli.terminal import tell
 
 CLAIMS = ".cluster"
@@ -73,12 +73,14 @@ def evict_workers(run: Path) -> None:
         if not is_free(path, 0):
             tell("Waiting for a Ray worker of an earlier command to stop.")
             if not is_free(path, EVICT_SECONDS):
-                raise UserError(f"A Ray worker of an earlier command is still writing {run}. Stop it, or its node.")
+                raise UserError(
+                    f"A Ray worker of an earlier command is still writing {run}. Stop it, or its node. "
+                    f"If none is running, delete {path}."
+                )
 
 
 def is_free(lock: Path, seconds: float) -> bool:
-    try:
-        with FileLock(lock, timeout=seconds):
-            return True
-    except Timeout:
-        return False
+    held = try_lock(lock, seconds)
+    if held:
+        held.release()
+    return held is not None

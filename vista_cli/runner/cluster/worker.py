@@ -11,6 +11,7 @@ from filelock import Timeout
 
 from vista_cli import __version__
 from vista_cli.config.env_file import load_keys
+from vista_cli.config.own_parts import plug_in_digests
 from vista_cli.config.plan import EpisodeSpec, read_catalog
 from vista_cli.data import Json, differing_keys
 from vista_cli.environments.base import GameError, Task
@@ -54,6 +55,8 @@ async def find_lack(spec: EpisodeSpec, needs: Needs, shared: Shared) -> str | No
         for arm in needs.arms:
             await check_player(arm)
             check_parts(arm)
+        if list(plug_in_digests(spec.config.benchmark).values()) != list(spec.own.plug_in.values()):
+            raise UserError(f"its copy of the plug-in {spec.config.benchmark} differs.")
         # With the folder named, a node never downloads games of its own.
         games = {"assets": spec.options.assets, "games": spec.config.games or [task.id for task in needs.tasks]}
         _, catalog = read_catalog(spec.config.model_copy(update=games))

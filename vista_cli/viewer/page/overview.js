@@ -8,11 +8,11 @@ const COLUMNS = {
   Score: { value: (e) => e.score ?? e.score_so_far ?? -1, cell: scoreOf },
   Reached: { value: (e) => e.levels_completed ?? e.progress ?? e.raw_score ?? 0, cell: reached },
   Actions: { value: (e) => e.actions },
-  Calls: { value: (e) => ifKnown(e.run, e.model_calls) },
+  Calls: { value: (e) => e.model_calls },
   "Hand-offs": { value: (e) => e.handoffs },
-  Tokens: { value: (e) => ifKnown(e.run, tokensOf(e)), format: brief },
+  Tokens: { value: (e) => tokensOf(e), format: brief },
   Time: { value: (e) => e.seconds, format: clock },
-  Cost: { value: (e) => ifKnown(e.run, e.usd), cell: (e) => costOf(e.usd, e.run) },
+  Cost: { value: (e) => e.usd, cell: (e) => costOf(e.usd, e.run) },
 };
 
 const hrefOf = (episode, place) => (episode?.key ? linkTo(episode.path, place) : null);

@@ -36,8 +36,8 @@ function runCard(run, top, shared) {
       figure("Episodes", `${whole(total - run.missing)} / ${whole(total)}`),
       figure("Actions", whole(run.actions)),
       run.baseline_actions != null && figure(`${run.baseline} count`, whole(run.baseline_actions)),
-      figure("Model calls", whole(ifKnown(run, run.model_calls))),
-      figure("Tokens", brief(ifKnown(run, tokensOf(run)))),
+      figure("Model calls", whole(run.model_calls)),
+      figure("Tokens", brief(tokensOf(run))),
       figure("Cached", share(run.cache_rate)),
       run.usd_basis === "api_equivalent"
         ? figure("Cost, API-equivalent", dollars(run.usd))

@@ -7,10 +7,8 @@ const TONES = { won: "good", lost: "bad", error: "bad", paused: "warn", interrup
 const endBadge = (end) => badge(spaced(end), TONES[end]);
 const scoreOf = (episode) => (episode.score_so_far == null ? fixed(episode.score) : `≥ ${fixed(episode.score_so_far)}`);
 const playerOf = (run) => run.model ?? run.provider;
-const tokensOf = (entry) => entry.tokens.input + entry.tokens.output;
-
-/** An outside client's calls, tokens and dollars are not known, which is not the same as none. */
-const ifKnown = (run, value) => (run.usd_basis === "unknown" ? null : value);
+/** Null where they are not known, as for an outside client, which is not the same as none. */
+const tokensOf = ({ tokens }) => (tokens.input === null ? null : tokens.input + tokens.output);
 
 function costOf(usd, run, unknown = "unknown") {
   if (run.usd_basis === "unknown") return unknown;

@@ -1,0 +1,69 @@
+name: branch
+benchmark: practice
+games:
+- maze
+assets: null
+seed: 0
+repeats: 1
+jobs: 1
+executor: local
+clock: virtual
+browser: null
+model:
+  provider: anthropic
+  name: claude-opus-5
+  deployment: null
+  effort: null
+  tier: null
+  base_url: http://127.0.0.1:38795
+  region: null
+  project: null
+  api_key_env: TEST_KEY
+  headers: {}
+  traces: null
+  max_output_tokens: 64000
+  max_images: 600
+  max_request_mb: 32.0
+  cache: 1h
+  price: null
+  timeout_seconds: 900.0
+  retry_minutes: 30.0
+  watch: true
+  extra_body: {}
+agent:
+  preset: vista
+  prompt: null
+  tools: []
+  frames: 'on'
+  notes: true
+  read_pixels: true
+  history: true
+  shown_frames: 1
+  scale: 8
+  zoom_size: null
+  observation: image
+  context_tokens: 200000
+  context: handoff
+  window_rounds: null
+  reasoning: true
+  scratchpad: false
+  search: false
+  find: true
+  plans: false
+  changes: false
+  animations: false
+  brief: false
+  level_handoff: null
+  guides: null
+limits:
+  actions: 6
+  hours: 48.0
+  usd: 0.01
+  episode_usd: null
+  levels: null
+  step_seconds: 60.0
+  level_cutoff: null
+branch:
+  from: /tmp/stored/pilot
+  level: null
+  turn: null
