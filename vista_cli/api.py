@@ -4,9 +4,11 @@ your own imports. Everything else in the package may change between releases.
 
 import asyncio
 import os
+import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,7 @@ from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.report.rows import Results
 from vista_cli.report.run_result import read_runs
 from vista_cli.results.events import Call, Picture, Reply, Usage
+from vista_cli.terminal import Redacting
 
 __all__ = [
     "Arguments",
@@ -96,7 +99,8 @@ def run(config: Location | Mapping[str, Any], out: Location = "results", redo: S
 
     load_keys()
     plan = make_plan(load_config(config if isinstance(config, Mapping) else Path(config)), Path(out))
-    control = run_in_thread(plan, redo)
+    with redirect_stdout(Redacting(sys.stdout)), redirect_stderr(Redacting(sys.stderr)):  # own code may print a key
+        control = run_in_thread(plan, redo)
     for message in control.warnings:
         warnings.warn(message, stacklevel=2)
     if control.halt:

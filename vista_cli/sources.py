@@ -2,11 +2,15 @@
 
 import ast
 import importlib.util
+import re
 import sys
 import sysconfig
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from typing import Any
 
 from vista_cli.errors import UserError
 from vista_cli.files import digest, read_text
@@ -14,6 +18,9 @@ from vista_cli.files import digest, read_text
 MAX_BYTES = 4 << 20
 OUR_PACKAGE = Path(__file__).parent
 STANDARD_LIBRARY = Path(sysconfig.get_path("stdlib"))
+RUNS_FILES = re.compile(r"run_path|spec_from_file_location|SourceFileLoader|\bexec\(|subprocess")
+
+_collectors: list[list[Path]] = []
 
 
 def is_library(path: Path) -> bool:
@@ -69,7 +76,31 @@ def with_imports(files: Iterable[Path], folders: Sequence[str] = (), packages: C
     return found
 
 
+@contextmanager
+def files_run() -> Iterator[list[Path]]:
+    """Collects the user's files that Python runs meanwhile, however their names were arrived at."""
+    listen_for_files()
+    files: list[Path] = []
+    _collectors.append(files)
+    try:
+        yield files
+    finally:
+        _collectors.pop()
+
+
+@cache
+def listen_for_files() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if _collectors and event == "exec" and (name := getattr(arguments[0], "co_filename", "")).endswith(".py"):
+            path = Path(name).absolute()
+            if not is_library(path) and path.is_file():
+                _collectors[-1].append(path)
+
+    sys.addaudithook(note)
+
+
 def imported_by(file: Path, folders: Sequence[str], packages: Collection[str]) -> Iterator[Path]:
+    runs_files = RUNS_FILES.search(read_source(file))
     for node in ast.walk(parse(file)):
         match node:
             case ast.Import():
@@ -85,7 +116,7 @@ def imported_by(file: Path, folders: Sequence[str], packages: Collection[str]) -
             case ast.Call(args=[ast.Constant(value=str(name)), *_]) if imports_by_name(node):
                 yield from own_files_of(name, folders, packages)
             case ast.Constant(value=str(text)) if text.endswith(".py") and len(text) < 200 and text.isprintable():
-                if (file.parent / text).is_file():  # as for `runpy` or `spec_from_file_location`
+                if runs_files and (file.parent / text).is_file():
                     yield file.parent / text
 
 

@@ -1,14 +1,17 @@
 """Each arm runs its own files, the run has a hash of them all, and no call or key escapes."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
 
-from tests.support.commands import events, run, scores, vista, write_config
+from tests.support.commands import ROOT, events, run, scores, vista, write_config
 from tests.support.fake_api import KEY, FakeApi
 from tests.support.players import call, play
 from vista_cli import api as library
@@ -24,6 +27,13 @@ WAYS = {
     "relative": ("lib/words.py", "import lib.front", "WORD = lib.front.word()"),
     "by name": ("helper.py", "import importlib", "WORD = importlib.import_module('helper').WORD"),
     "sys.path": ("src/helper.py", ADD_SRC, "from helper import WORD"),
+    "appended": ("helper.py", "import sys\nsys.path.append('other')\nfrom helper import WORD", "pass"),
+    "resolved": ("src/helper.py", f"{ADD_SRC}\nimport pkgutil\nWORD = pkgutil.resolve_name('helper:WORD')", "pass"),
+    "computed path": (
+        "src/helper.py",
+        "import runpy, pathlib\nWORD = runpy.run_path(pathlib.Path(__file__).parent / 'src' / 'helper.py')['WORD']",
+        "pass",
+    ),
 }
 
 
@@ -43,6 +53,7 @@ def answer_in(episode):
 @pytest.mark.parametrize("way", WAYS)
 def test_each_arm_runs_its_own_files_and_an_edit_to_any_is_noticed(way):
     kept, top, inside = WAYS[way]
+    write("other/helper.py", "WORD = 'neither'\n")
     for version in ("v1", "v2"):
         write(f"{version}/tool.py", TOOL.format(top=top, inside=inside))
         write(f"{version}/{kept}", f"WORD = {version!r}\n")
@@ -169,3 +180,13 @@ def test_an_edit_to_a_plug_in_is_noticed(monkeypatch):
     assert list(scores()["files"]) == ["benchmark file edited_lake.py", "benchmark file rules.py"]
     write("rules.py", "SLIPPERY = True\n")
     assert "rules.py" in run(benchmark="pond", limits={"actions": 1}, repeats=2, status=2).err
+
+
+def test_two_modules_that_would_share_a_helper_are_refused(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", f"{ROOT}{os.pathsep}{Path.cwd()}")
+    for version in ("v1", "v2"):
+        write(f"{version}/tool.py", TOOL.format(top=f"{ADD_SRC}\nfrom helper import WORD", inside="pass"))
+        write(f"{version}/src/helper.py", f"WORD = {version!r}\n")
+    arms = {version: {"agent": {"tools": [f"{version}.tool:word"]}} for version in ("v1", "v2")}
+    command = [sys.executable, "-m", "vista_cli", "run", write_config(**ONE, arms=arms, model={"provider": "explorer"})]
+    assert "one module of each name" in subprocess.run(command, capture_output=True, text=True, check=False).stderr

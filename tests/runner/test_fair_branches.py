@@ -172,3 +172,32 @@ def test_check_replays_the_source_and_finds_a_game_that_no_longer_gets_there(mon
     monkeypatch.setattr("vista_cli.environments.practice.games.DARK", 3)
     checked = vista("check", "--config", write_config(games=["maze"], branch={"from": "pilot"}), status=1)
     assert "cannot reach its starting point: at turn 0" in checked.out
+
+
+def test_equal_arms_cannot_go_on_from_sources_that_played_other_traces():
+    arms = {arm: {"model": replaying(arm, flash=[{"action": f"ACTION{n}"}])} for n, arm in enumerate("ab", 1)}
+    run("pilot", **FLASH, arms=arms)
+    refused("differed in model.traces", **FLASH, arms={"a": {}, "b": {}}, branch={"from": "pilot"})
+
+
+@pytest.mark.parametrize("later", [False, True])
+def test_a_source_that_was_paused_is_no_fair_start_for_each_arm(later):
+    config = FLASH | {"jobs": 1, "arms": {"a": {}, "b": {}}}
+    branch = config | {"branch": {"from": "pilot"}, "limits": {"actions": 30}}
+    with FakeApi(waiting) as api:
+        run("pilot", **config, limits={"usd": 0.05, "actions": 12}, model=api.model("openai"), status=None)
+        assert 0 < scores("results/pilot/a")["actions"] < 11
+        if later:
+            run(**branch | {"arms": {"a": {}}}, model=api.model("anthropic"))
+            run("pilot", **config, limits={"actions": 12}, model=api.model("openai"))
+    refused("paused at different places", **branch)
+
+
+def test_one_point_written_in_two_ways_is_still_checked():
+    config = {"benchmark": "visual-memory", "model": {"provider": "reference"}}
+    run("pilot", **config, limits={"actions": 1})
+    run("a", **config, branch={"from": "pilot"})
+    run("b", **config, branch={"from": "pilot", "turn": 1}, agent={"frames": "off"})
+    assert (
+        "fresh context" in vista("compare", "results/a", "results/b", "--format", "json", status=None).json["unfair"][0]
+    )

@@ -8,6 +8,7 @@ import json
 import logging
 import os
 import random
+import signal
 import sys
 from pathlib import Path
 
@@ -16,6 +17,11 @@ from arc_agi import EnvironmentInfo, LocalEnvironmentWrapper
 from arcengine import GameAction
 
 ACTIONS = 300
+STEP_SECONDS = 10
+
+
+def give_up(*_):
+    raise TimeoutError
 
 
 def described(result):
@@ -48,12 +54,15 @@ def play(metadata):
     while result and result.state.value != "WIN" and len(actions) < ACTIONS:
         for action in choose(rng, result):
             actions.append(action)
+            signal.alarm(STEP_SECONDS)
             result = game.step(GameAction[action["action"]], {axis: action[axis] for axis in "xy" if axis in action})
+            signal.alarm(0)
             turns += [described(result)] if result else []
     return info.game_id.partition("-")[0], {"actions": actions, "turns": turns, "raised": result is None}
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGALRM, give_up)  # a game that never answers counts as one that raises
     for metadata in sorted(Path(sys.argv[1]).rglob("metadata.json")):
         game, played = play(metadata)
         Path(sys.argv[2], f"{game}.json").write_text(json.dumps(played), encoding="utf-8")

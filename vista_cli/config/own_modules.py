@@ -11,11 +11,12 @@ import sys
 from collections.abc import Sequence
 from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec, PathFinder
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from vista_cli.sources import find_in, is_library, read_source
+from vista_cli.sources import files_run, find_in, is_library, read_source
 
 
 class OwnModules(MetaPathFinder, Loader):
@@ -37,15 +38,21 @@ class OwnModules(MetaPathFinder, Loader):
         name = f"{self._package}.{path.stem}"
         importlib.invalidate_caches()
         linecache.checkcache()
-        self._usual_path = list(sys.path)
+        self._usual_path, usual_modules = list(sys.path), set(sys.modules)
         try:
             if name not in sys.modules:  # by its path, since a file's name need not be a module's
                 sys.modules[name] = importlib.util.module_from_spec(ModuleSpec(name, self, origin=str(path)))
-                self.exec_module(sys.modules[name])
+                with files_run() as files:
+                    self.exec_module(sys.modules[name])
+                self.record(files)
             return sys.modules[name]
         finally:
             self._take_new_folders()
+            sys.path[:] = [entry for entry in sys.path if entry in self._usual_path or is_library(Path(entry))]
             self._usual_path = None
+            for escaped in sys.modules.keys() - usual_modules:  # imported by `runpy`, say, under their plain names
+                if find_in(self.folders, escaped.partition(".")[0]):
+                    del sys.modules[escaped]
 
     def record(self, files: Sequence[Path]) -> None:
         for path in files:
@@ -77,8 +84,10 @@ class OwnModules(MetaPathFinder, Loader):
         if self._usual_path is None:
             return
         added = [entry for entry in sys.path if entry not in self._usual_path and not is_library(Path(entry))]
-        sys.path[:] = [entry for entry in sys.path if entry not in added]
-        self.folders[:0] = [str(Path(entry).resolve()) for entry in added]
+        inserted = list(takewhile(added.__contains__, sys.path))
+        first = [str(Path(entry).resolve()) for entry in inserted]
+        last = [str(Path(entry).resolve()) for entry in added if entry not in inserted]
+        self.folders[:] = dict.fromkeys([*first, *self.folders, *last])
 
     def _is_private(self, name: str) -> bool:
         self._take_new_folders()

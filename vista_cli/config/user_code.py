@@ -2,6 +2,7 @@
 
 import importlib
 import inspect
+import sys
 import threading
 import traceback
 from contextlib import suppress
@@ -13,11 +14,21 @@ from typing import Any
 from vista_cli.config.own_modules import OwnModules
 from vista_cli.errors import UserError, suggest
 from vista_cli.files import digest
-from vista_cli.sources import find_anywhere, is_library, own_files_of, parse, source_digest, with_imports
+from vista_cli.sources import (
+    files_run,
+    find_anywhere,
+    find_in,
+    is_library,
+    own_files_of,
+    parse,
+    source_digest,
+    with_imports,
+)
 
 _loading = threading.RLock()
 _private: dict[str, OwnModules] = {}  # by the name of their package
 _imported: dict[Path, str] = {}  # the digest of each file that Python itself imported, and so imports only once
+_run_by: dict[str, list[Path]] = {}  # the user's files that importing each module ran
 _files: set[str] = set()  # that have been loaded
 
 
@@ -134,12 +145,20 @@ def module_digests(name: str) -> dict[Path, str]:
         raise UserError(f"there is no Python module {name}. For a file, write {name}.py before the colon.")
     parents = list(own_files_of(name, (), [top]))
     _files.update(map(str, with_imports(parents, packages=[top])))
-    file = getattr(imported(name), "__file__", None) or ""  # which may add to `sys.path`
+    with files_run() as run:
+        file = getattr(imported(name), "__file__", None) or ""  # which may add to `sys.path`
+    parents += _run_by.setdefault(name, run)
     if not file.endswith(".py"):
         raise UserError(f"{name} has no Python file.")
     packages = shipped_with(top) if is_library(Path(file)) else [top]
     digests = {path: source_digest(path) for path in with_imports([Path(file), *parents], packages=packages)}
     for path, value in digests.items():
+        is_top_level = getattr(sys.modules.get(path.stem), "__file__", None) == str(path)
+        if is_top_level and (meant := find_in(sys.path, path.stem)) and meant.origin not in (None, str(path)):
+            raise UserError(
+                f"{name} would get {path} in place of {meant.origin}, since Python keeps one module of each name. "
+                "Name the part as FILE.py:NAME, which gives each arm its own."
+            )
         if _imported.setdefault(path, value) != value:
             raise UserError(f"{path} has changed since it was imported. Start Python again.")
     return digests

@@ -70,7 +70,7 @@ def difference(a: RunResult, b: RunResult, value: Callable[[list[EpisodeResult]]
 
 def unequal_starts(a: RunResult, b: RunResult, parted: list[Json]) -> list[str]:
     """Why two branches from one place are no fair test of their settings, as earlier releases could leave them."""
-    if not a.record.config["branch"]["from"] or a.record.config["branch"] != b.record.config["branch"]:
+    if not a.record.config["branch"]["from"] or a.record.config["branch"]["from"] != b.record.config["branch"]["from"]:
         return []
     theirs = {(episode.task.id, episode.repeat): episode for episode in b.episodes}
     turns = {(each["task"], each["repeat"]): each["turn"] for each in parted}
@@ -86,6 +86,8 @@ def unequal_starts(a: RunResult, b: RunResult, parted: list[Json]) -> list[str]:
             apart = ours.player != other.player and a.record.config["model"] == b.record.config["model"]
         else:
             apart = ours.actions != other.actions or 0 < (turns.get(key) or 0) <= ours.actions
+        if apart and a.record.config["branch"] != b.record.config["branch"]:
+            continue  # as the listed settings say
         if apart:
             reason = "they started from different play"
         elif ours.source and other.source and ours.fresh_context != other.fresh_context:

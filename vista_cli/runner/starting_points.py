@@ -27,6 +27,7 @@ from vista_cli.terminal import listed
 
 SAME_GAME = ("benchmark", "seed", "clock")
 GAME_LIMITS = ("limits.actions", "limits.level_cutoff")  # which a game itself is told
+SHAPE_PLAY = ("model.base_url", "model.traces", "agent.guides")  # although a paused run may change them
 RENAME = "Branch again with all the arms, under another name"
 
 
@@ -38,7 +39,7 @@ class Origin:
     record: RunRecord
     events: list[Event]  # from the start event to the branch point; none if it starts from the opening
     fixed: Branch | None = None  # as this run has already logged it
-    finished: bool = True
+    finished: bool = False
 
     @property
     def start(self) -> Start:
@@ -103,6 +104,11 @@ class Finder:
 
     def origin(self, spec: EpisodeSpec) -> Origin:
         return self._fixed(spec) or self._in_source(spec)
+
+    def is_whole(self, spec: EpisodeSpec, origin: Origin) -> bool:
+        """Whether the origin holds all the play of a source that has finished."""
+        now = self._in_source(spec)
+        return now.finished and len(origin.steps) >= len(now.steps) - 1  # the last action may be played again
 
     def _fixed(self, spec: EpisodeSpec) -> Origin | None:
         opening = None
@@ -212,7 +218,7 @@ def length_at(events: list[Event], level: int | None, turn: int | None) -> int:
 
 def equal_cuts(arms: list[tuple[EpisodeSpec, Origin]], wanted: set[str], finder: Finder) -> Iterator[Cut]:
     """The cuts of one episode's arms. If any arm needs a fresh context, all get one."""
-    arms = [(spec, origin) for spec, origin in arms if origin.events]
+    every, arms = arms, [(spec, origin) for spec, origin in arms if origin.events]
     for spec, origin in arms:
         if spec.name in wanted:
             check_same_game(spec, origin)
@@ -224,8 +230,8 @@ def equal_cuts(arms: list[tuple[EpisodeSpec, Origin]], wanted: set[str], finder:
             f"{newcomers[0].name} needs a fresh context, but the arms that have played kept the source's "
             f"conversation. {RENAME}"
         )
-    if len({origin.play for _, origin in arms}) > 1 and not all(origin.fixed for _, origin in arms):
-        check_sources_agree(arms, fresh, finder)
+    if len({origin.play for _, origin in every}) > 1 and not all(origin.fixed for _, origin in every):
+        check_sources_agree(every, fresh, finder)
     replayed = any(ends_by_a_limit(spec, origin) for spec, origin in arms if spec.name in wanted)
     for spec, origin in arms:
         if spec.name not in wanted:
@@ -260,12 +266,16 @@ def check_sources_agree(arms: list[tuple[EpisodeSpec, Origin]], fresh: bool, fin
         if differed and before != after:
             raise UserError(f"the source's arms differed in {key}, and these arms do not in the same way. {advice}")
     branch = arms[0][0].config.branch
-    if fresh and (branch.level, branch.turn) == (None, None) and not all(origin.finished for _, origin in arms):
+    # The same agent with no allowance of its own only goes on as it would have, wherever it had paused.
+    place_matters = fresh or any(spec.config.limits.episode_usd for spec, _ in arms)
+    at_the_end = (branch.level, branch.turn) == (None, None)
+    if place_matters and at_the_end and not all(finder.is_whole(spec, origin) for spec, origin in arms):
         raise UserError(f"the source's arms were paused at different places. {advice}")
 
 
 def settings_of(config: Json, files: dict[str, str]) -> Json:
-    return {key: value for key, value in shown_values(config).items() if key not in FREE_KEYS} | files
+    values = shown_values(config)
+    return {key: value for key, value in values.items() if key not in FREE_KEYS or key in SHAPE_PLAY} | files
 
 
 def same_agent(spec: EpisodeSpec, origin: Origin) -> bool:

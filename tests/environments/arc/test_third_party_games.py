@@ -1,6 +1,7 @@
 """Games as other people write them play as they do on the toolkit, and a broken one is named."""
 
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,7 @@ def states():
     [
         "def handle_reset(self):\n        self.lives = 1\n        super().handle_reset()",
         "def handle_reset(self):\n        self.lives = 1\n        self.full_reset()",
+        "def level_reset(self):\n        self.full_reset()\n        self.lives = 1",
         "def handle_reset(self):\n        self.lives, self._score = 1, 0\n        self.set_level(0)",
         "def handle_reset(self):\n        self.full_reset()\n"
         "    def full_reset(self):\n        self.lives = 1\n        super().full_reset()",
@@ -123,3 +125,22 @@ def test_a_class_may_be_named_in_the_metadata():
     write(folder / "metadata.json", json.dumps({"game_id": "own1-v1", "class_name": "Maze"}))
     run(**config, model=replaying(own1=keys(1, 1)))
     assert scores()["ends"] == {"won": 1}
+
+
+def test_a_game_gets_its_data_by_any_reader_and_its_later_levels_are_covered():
+    write("level1.csv", "3")
+    write("level2.csv", "0")
+    config = plain_game(top="import numpy\nLEVELS = int(numpy.genfromtxt('level1.csv'))", baselines=[1] * 3)
+    run(**config, model=replaying(own1=keys(1, 1, 1)))
+    assert scores()["episodes"][0]["levels"] == 3
+    write("level2.csv", "1")
+    assert "the game version of own1" in vista("run", "run.yaml", "--set", "repeats=2", status=2).err
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there a game runs in the user's own folder")
+def test_a_file_that_a_game_saves_reaches_no_other_episode():
+    top = "import os\nLEVELS = int(open('best.txt').read()) if os.path.exists('best.txt') else 2"
+    step = "if self.action.id.value: open('best.txt', 'w').write('1'); self.next_level()"
+    run(**plain_game(top=top, step=step), model=replaying(own1=keys(1, 1)))
+    vista("run", "run.yaml", "--set", "repeats=2")
+    assert [each["levels"] for each in scores()["episodes"]] == [2, 2] and not Path("best.txt").exists()

@@ -1,6 +1,6 @@
 """Driving an arcengine game, and reading what it returns."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -55,9 +55,13 @@ class Engine:
                 game._score = completed
                 game.set_level(level)
 
+        def restart_level() -> None:
+            vars(game)["full_reset"] = partial(ARCBaseGame.level_reset, game)  # the game's `level_reset` may call it
+            game.level_reset()
+
         replaced = {"handle_reset": handle_reset}
         if type(game).full_reset is ARCBaseGame.full_reset:  # one of the game's own may refill its lives
-            replaced["full_reset"] = game.level_reset
+            replaced["full_reset"] = restart_level
         vars(game).update(replaced)
         try:
             return self._perform("RESET", {})

@@ -3,6 +3,7 @@
 import os
 import random
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -38,10 +39,19 @@ class Host:
         self._numpy_random = np.random.MT19937(request["seed"])
         self._path = [str(folder), *sys.path, *([root] if root else [])]
         self._modules: dict[str, ModuleType] = {}
-        self._folder: str | None = root
+        self._folder = self._working_folder(Path(root)) if root else None
         if request.get("list_files"):
             return Message({"files": self._files_read(folder, request["seed"])})
         return as_message(self._open(folder, request["seed"]))
+
+    def _working_folder(self, root: Path) -> str:
+        """Links to all that is in `root`, so that a file which the game saves reaches no other episode."""
+        if sys.platform == "win32":  # where making a link takes a privilege
+            return str(root)
+        folder = tempfile.mkdtemp(dir=self._empty_folder)
+        for entry in root.iterdir():
+            Path(folder, entry.name).symlink_to(entry)
+        return folder
 
     def _open(self, folder: Path, seed: int) -> Turn:
         with self._alone():
@@ -84,11 +94,12 @@ class Host:
                 and isinstance(arguments[0], str | Path)
                 and not arguments[2] & (os.O_WRONLY | os.O_RDWR)
             ):
-                opened.append(Path(arguments[0]).absolute())
+                opened.append(Path(arguments[0]).resolve())
 
         sys.addaudithook(note)
         self._open(folder, seed)
         data = [path for path in list(opened) if path.is_file() and path.stat().st_size and not is_library(path)]
+        data = [path for path in data if not path.is_relative_to(self._empty_folder)]
         code = [Path(file) for module in self._modules.values() if (file := getattr(module, "__file__", None))]
         folders = [entry for entry in self._path if not is_library(Path(entry))]
         code = with_imports([path for path in code if path.suffix == ".py"], folders)

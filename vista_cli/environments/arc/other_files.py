@@ -14,7 +14,8 @@ from vista_cli.sources import find_anywhere, is_library
 HOST = "vista_cli.environments.arc.host"
 LOAD_SECONDS = 60
 READS_FILES = re.compile(
-    rb"__file__|sys\.path|import_module|\bopen\(|\.read_(text|bytes)\(|\.load(txt)?\(|getcwd|\.cwd\("
+    rb"__file__|sys\.path|import_module|\bopen\(|\.load\(|getcwd|os\.path|pathlib|listdir|\bglob\b"
+    rb"""|\w\.(csv|tsv|txt|dat|ini|cfg|json|toml|ya?ml|xml|np[yz]|pkl|png|gif|bmp|db)["']"""
 )
 IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., ]+))", re.MULTILINE)
 
@@ -69,6 +70,13 @@ def digests_of_other_files(requests: Sequence[Json]) -> list[str]:
 
 
 def digest_of(files: Sequence[str]) -> str:
-    """By content alone, so that the games can be moved."""
-    contents = sorted(digest(Path(file).read_bytes().replace(b"\r\n", b"\n")) for file in files)
+    """Without the folders' names, so that the games can be moved."""
+    paths = {each for file in files for each in numbered_like(Path(file))}
+    contents = sorted(path.name + digest(path.read_bytes().replace(b"\r\n", b"\n")) for path in paths)
     return digest(" ".join(contents).encode())
+
+
+def numbered_like(path: Path) -> list[Path]:
+    """A game that opens with `level1.txt` reads `level2.txt` only later."""
+    pattern = re.compile(r"\d+".join(map(re.escape, re.split(r"\d+", path.name))))
+    return [each for each in path.parent.iterdir() if pattern.fullmatch(each.name) and each.is_file()]
