@@ -1,4 +1,4 @@
-"""A simulation of what `vista` and `lean` cost, and of how soon the live projection knows. It says nothing about score.
+"""A simulation of what `vista` and `lean` cost. It says nothing about score.
 
 uv run python benchmarks/cost_simulation.py ENVIRONMENT_FILES TRACES PRESET [OUTPUT_TOKENS...]
 
@@ -6,7 +6,6 @@ A scripted player follows winning traces through the real Anthropic provider cod
 bills by the documented token and cache rules at Claude Opus 5's prices.
 """
 
-import heapq
 import json
 import os
 import sys
@@ -19,16 +18,8 @@ from tests.support.commands import run, scores
 from tests.support.fake_api import KEY, FakeApi
 from tests.support.players import asked_for_checkpoint
 from tests.support.protocols import Answer
-from vista_cli.checks.projection import Projection
-from vista_cli.config.load import load_config
-from vista_cli.config.plan import make_plan
-from vista_cli.results.events import Reply, Summary
-from vista_cli.results.log import read_events
-from vista_cli.results.tally import Tally
-from vista_cli.runner.supervisor import progress_of
 
 NOTE = "note " * 320  # 400 tokens, for each of the two notes
-JOBS = 5
 # Actions for each `play`, and other calls for each `play`. Those of `lean` are from its model-played sample.
 HABITS = {"vista": (1, 0), "lean": (9.2, 0.04)}
 SCALES = {"vista": 8, "lean": 4}
@@ -72,35 +63,6 @@ def play_all(config, traces, preset, output):
     return total
 
 
-def projections(config, usd, shares):
-    """What the display would say once each share of the dollars is spent, with the games played `JOBS` at once."""
-    plan = make_plan(load_config(config), Path("unused"))
-    progress = {spec.name: progress_of(spec, "pending", Tally()) for spec in plan.episodes}
-    projection, waiting, shares = Projection(plan), list(enumerate(plan.episodes)), list(shares)
-    running, spent = [], 0
-
-    def begin(time):
-        number, spec = waiting.pop(0)
-        heapq.heappush(running, (time, number, spec, read_events(Path("results", spec.name, spec.name)), Tally()))
-
-    for _ in range(JOBS):
-        begin(0)
-    while shares:
-        time, number, spec, events, tally = heapq.heappop(running)
-        for event in events:  # up to the next reply; each takes as long as any other
-            tally.apply(event)
-            if isinstance(event, Reply | Summary):
-                break
-        progress[spec.name] = progress_of(spec, getattr(event, "end", "running"), tally)
-        if isinstance(event, Reply):
-            spent += event.usd
-            heapq.heappush(running, (time + 1, number, spec, events, tally))
-        elif waiting:
-            begin(time)
-        if spent >= shares[0] * usd:
-            yield shares.pop(0), projection.usd(progress)
-
-
 if __name__ == "__main__":
     os.environ["TEST_KEY"] = KEY
     traces, preset = sorted(Path(sys.argv[2]).resolve().glob("*.json")), sys.argv[3]
@@ -109,11 +71,9 @@ if __name__ == "__main__":
     for output in map(int, sys.argv[4:] or (300, 1000, 3000)):
         with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
             total = play_all(config, traces, preset, output)
-            found = projections(config, total["usd"], (0.02, 0.1, 0.25, 0.5))
-            errors = ", ".join(f"{usd / total['usd'] - 1:+.0%} at {share:.0%}" for share, usd in found)
         print(
             f"{preset}, {output:,} output tokens: ${total['usd']:,.0f}, {total['input'] / 1e6:,.1f}M input, "
             f"{total['cache_read'] / total['input']:.1%} cached, {total['model_calls']:,} calls, "
-            f"{total['actions'] / total['plays']:.2f} actions a play; projection {errors}",
+            f"{total['actions'] / total['plays']:.2f} actions a play",
             flush=True,
         )

@@ -18,12 +18,13 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from vista_cli.config.limits import Limits
 from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.base import Arguments, Game, Role
 from vista_cli.harness.harness import Harness
 from vista_cli.results.events import Call
 from vista_cli.results.log import EventLog, read_start
-from vista_cli.results.tally import Tally
+from vista_cli.results.totals import Tally
 
 
 class Finished(Game):
@@ -49,7 +50,9 @@ async def measure(folder, search):
     scale = read_start(folder).config["agent"]["scale"]
     log, tally = EventLog(folder), Tally()
     log.follow(tally.apply)
-    harness = Harness(Finished(), log, tally, AgentConfig(search=search, scale=scale), actions=0)
+    harness = Harness(
+        Finished(), log, tally, AgentConfig(search=search, scale=scale), Limits.model_construct(actions=0)
+    )
     log.open()
     await harness.open()
     began = time.perf_counter()

@@ -56,4 +56,4 @@ def arc_assets():
 
 @pytest.fixture
 def short_waits(monkeypatch):
-    monkeypatch.setattr("vista_cli.agent.retries.FIRST_WAIT", 0.002)
+    monkeypatch.setattr("vista_cli.models.faults.FIRST_WAIT", 0.002)

@@ -5,7 +5,7 @@ import ast
 from tests.support.commands import ROOT
 
 LAYERS = [
-    *("environments", "results", "config", "harness", "models", "agent"),
+    *("environments", "results", "config", "plan", "harness", "models", "agent"),
     *("clients", "report", "viewer", "submit", "runner", "checks", "cli"),
 ]
 

@@ -12,7 +12,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from vista_cli.agent.context.base import Chat, ContextStrategy
+from vista_cli.agent.chat import Chat, ContextStrategy
 from vista_cli.environments.base import (
     Arguments,
     Benchmark,
@@ -35,11 +35,13 @@ from vista_cli.errors import UserError
 from vista_cli.harness.arguments import Mistake
 from vista_cli.harness.frames import Frames
 from vista_cli.harness.screen import Region
-from vista_cli.models.base import CallError, ModelTurn, OutOfMoves, Player, Request, Seat, UserTurn
+from vista_cli.models.base import ModelTurn, OutOfMoves, Player, Request, Seat, UserTurn
+from vista_cli.models.faults import CallError
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.report.rows import Results
 from vista_cli.report.run_result import read_runs
-from vista_cli.results.events import Call, Picture, Reply, Usage
+from vista_cli.results.events import Call, Picture, Reply
+from vista_cli.results.totals import Usage
 from vista_cli.terminal import Redacting
 
 __all__ = [
@@ -94,7 +96,7 @@ def run(config: Location | Mapping[str, Any], out: Location = "results", redo: S
     """
     from vista_cli.config.env_file import load_keys
     from vista_cli.config.load import load_config
-    from vista_cli.config.plan import make_plan
+    from vista_cli.plan.episodes import make_plan
     from vista_cli.runner.background import run_in_thread
 
     load_keys()

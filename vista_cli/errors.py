@@ -1,8 +1,8 @@
-"""The ways that work stops short, and the wording of their messages."""
+"""Bad input, and the wording of its messages."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from vista_cli.redaction import redact
 
@@ -15,34 +15,6 @@ class UserError(Exception):
 
     def __init__(self, message: object = "") -> None:
         super().__init__(redact(str(message)))
-
-
-class Halt(Exception):
-    """An episode stops without a result."""
-
-    def __init__(
-        self,
-        end: Literal["interrupted", "paused", "error"],
-        cause: str,
-        *,
-        whole_run: bool = False,
-        suspect: bool = False,
-        miswired: bool = False,
-        unanswered: bool = False,
-        tool_failed: bool = False,
-        traceback: str = "",
-    ) -> None:
-        cause, traceback = redact(cause), redact(traceback)
-        super().__init__(end, cause)
-        self.end, self.cause, self.whole_run = end, cause, whole_run
-        self.suspect = suspect  # what it has played so far may not be trusted
-        self.miswired = miswired  # replies came, and none became an action
-        self.unanswered = unanswered  # it gave up on the model's server
-        self.tool_failed = tool_failed
-        self.traceback = traceback
-
-    def __str__(self) -> str:
-        return self.cause
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

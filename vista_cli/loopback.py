@@ -25,7 +25,7 @@ def secret_path() -> str:
     return f"/{secrets.token_urlsafe(18)}"
 
 
-def address_of(listener: socket.socket, path: str) -> str:
+def url_of(listener: socket.socket, path: str) -> str:
     return f"http://{HOST}:{listener.getsockname()[1]}{path}"
 
 

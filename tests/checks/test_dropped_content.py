@@ -90,7 +90,7 @@ def is_message(view, number):
 
 
 @pytest.mark.parametrize("keeps", ["since the last user message", "latest"])
-@pytest.mark.parametrize("thinking", [(300, 301), (50, 3000)])
+@pytest.mark.parametrize("thinking", [(150, 450), (50, 3000)])
 @pytest.mark.parametrize("pattern", ["p", "rp", "rrpw"])
 def test_a_server_that_drops_hidden_reasoning_is_no_fault(keeps, thinking, pattern, monkeypatch):
     def player(view):

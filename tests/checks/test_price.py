@@ -10,12 +10,12 @@ from tests.support.commands import replaying, run, scores, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import asked_for_checkpoint, call
 from tests.support.protocols import Answer
-from vista_cli.checks.projection import Projection
+from vista_cli.cli.scoreboard import Scoreboard
 from vista_cli.config.load import load_config
-from vista_cli.config.plan import make_plan
-from vista_cli.results.log import read_summary
-from vista_cli.results.tally import Tally
-from vista_cli.runner.supervisor import finished_progress, progress_of
+from vista_cli.plan.episodes import make_plan
+from vista_cli.results.stored_episode import StoredEpisodes
+from vista_cli.results.totals import Tally
+from vista_cli.runner.control import finished_progress, progress_of
 
 MODEL = {"provider": "anthropic", "api_key_env": "TEST_KEY", "base_url": "http://127.0.0.1:9"}
 
@@ -66,7 +66,7 @@ def test_a_script_has_no_price_and_a_subscription_no_cap():
 
 
 @pytest.mark.parametrize(("thinking", "caches"), [(100, True), (4000, False)])
-def test_the_projection_is_corrected_by_the_calls_so_far(thinking, caches):
+def test_the_projection_follows_the_episodes_that_have_finished(thinking, caches):
     numbers = itertools.count(1000)  # identical repeats would read each other's cache
 
     def player(view):
@@ -78,8 +78,9 @@ def test_the_projection_is_corrected_by_the_calls_so_far(thinking, caches):
         api.caches = caches
         run(games=["flash"], repeats=5, jobs=1, limits={"actions": 12}, model=api.model("anthropic"))
     plan = make_plan(load_config(Path("run.yaml")), Path("results"))
-    progress = {spec.name: progress_of(spec, "pending", Tally()) for spec in plan.episodes}
-    assert Projection(plan).usd(progress) != pytest.approx(scores()["usd"], rel=0.25)
+    board, stored = Scoreboard(plan, StoredEpisodes()), StoredEpisodes()
+    progress = {spec.name: progress_of(spec.name, "pending", Tally()) for spec in plan.episodes}
+    assert board.usd_to_come(progress) is None
     first = plan.episodes[0]
-    progress[first.name] = finished_progress(first, read_summary(first.folder))
-    assert Projection(plan).usd(progress) == pytest.approx(scores()["usd"], rel=0.25)
+    progress[first.name] = finished_progress(first.name, stored[first.folder].summary)
+    assert progress[first.name].charge.usd + board.usd_to_come(progress) == pytest.approx(scores()["usd"], rel=0.25)

@@ -10,7 +10,7 @@ import typer
 from tests.support.commands import vista, write_config
 from tests.support.own_games import own_game
 from vista_cli.cli import COMMANDS, app
-from vista_cli.config.shipped import shipped_configs
+from vista_cli.config.presets import shipped_configs
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -15,16 +15,17 @@ from vista_cli.cli import display
 from vista_cli.cli.common import load_plan
 from vista_cli.cli.progress_view import ProgressView
 from vista_cli.cli.scoreboard import Scoreboard
+from vista_cli.results.stored_episode import StoredEpisodes
+from vista_cli.results.totals import Charge, Usage
 from vista_cli.runner.budget import Budget
-from vista_cli.runner.control import Control
-from vista_cli.runner.progress import Progress
+from vista_cli.runner.control import Control, Progress
 
 ARM = "an-arm-whose-name-is-far-too-long-for-any-table"
 
 
 def drawn(view, height=24):
     console = Console(file=io.StringIO(), width=80, soft_wrap=True)
-    lines = console.render_lines(view.table(None, 80, height), pad=False)
+    lines = console.render_lines(view.table(80, height), pad=False)
     return ["".join(segment.text for segment in line).rstrip() for line in lines]
 
 
@@ -57,9 +58,15 @@ def crowded():
     run(**config)
     plan, control = load_plan(write_config(**config), None, Path("results")), Control(Budget(600))
     for index, spec in enumerate(plan.episodes):
-        figures = {"actions": 1999, "levels": 10, "input_tokens": 123_456_789, "usd": 12.5, "note": "retry " * 30}
+        figures = {
+            "actions": 1999,
+            "levels": 10,
+            "usage": Usage(input=123_456_789),
+            "charge": Charge(12.5),
+            "note": "retry " * 30,
+        }
         control.report(Progress(name=spec.name, state="running", **figures) if index < 30 else Progress(name=spec.name))
-    return control, Scoreboard(plan)
+    return control, Scoreboard(plan, StoredEpisodes())
 
 
 def test_a_crowded_table_fits_80_by_24_and_says_what_it_leaves_out(crowded):
@@ -71,7 +78,7 @@ def test_a_crowded_table_fits_80_by_24_and_says_what_it_leaves_out(crowded):
     (waiting,) = (line for line in lines if "waiting" in line)
     assert waiting.startswith("30 waiting: ") and waiting.endswith(" and 29 more")
     assert f"so far: {ARM} 16.67, b 0.00" in " ".join(lines)
-    assert "and 5 more running" in view.lines(None)
+    assert "and 5 more running" in view.lines()
 
 
 def test_dollars_that_are_equivalent_or_unknown_are_never_shown_as_billed(crowded):
@@ -79,5 +86,6 @@ def test_dollars_that_are_equivalent_or_unknown_are_never_shown_as_billed(crowde
     board.bases = {name: "unknown" if name.startswith("b/") else "api_equivalent" for name in board.bases}
     view = ProgressView(control, board)
     assert [line.split()[-1] for line in drawn(view)[1:3]] == ["12.50*", "unknown"]
-    assert view.overall(400).endswith("$187.50* API-equivalent, projected $400.00*, other costs unknown")
+    board.usd_to_come = lambda _: 212.5
+    assert view.overall().endswith("$187.50* API-equivalent, projected $400.00*, other costs unknown")
     assert "$" not in view.line(control.progress["b/maze"])

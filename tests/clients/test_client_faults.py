@@ -106,7 +106,7 @@ def test_a_client_that_keeps_crashing_pauses_its_episode_although_it_plays_in_be
         play(stand_in, api, actions=6, status=3)
         (episode,) = scores()["episodes"]
         assert (episode["end"], episode["actions"], episode["score"]) == ("paused", 4, None)
-        assert "Claude Code failed 4 times" in episode["cause"]
+        assert "the client failed 4 times" in episode["cause"]
         play(stand_in, api, actions=6)
 
 

@@ -16,8 +16,8 @@ from tests.support.commands import COMMAND, events, run, scores, spawn, vista, w
 from tests.support.fake_api import FakeApi
 from tests.support.viewing import get
 from vista_cli.config.load import load_config
-from vista_cli.config.plan import make_plan
 from vista_cli.environments.registry import get_benchmark
+from vista_cli.plan.episodes import make_plan
 from vista_cli.runner.serving import open_session, played_outside
 
 

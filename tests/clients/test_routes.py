@@ -15,10 +15,10 @@ from tests.support.commands import events, run, scores, vista, write_config
 from tests.support.protocols import Answer
 from vista_cli import api as vista_api
 from vista_cli.checks.probe import COLOURS
-from vista_cli.clients.delivery import Delivery
 from vista_cli.clients.mcp_server import Answer as ToolAnswer
-from vista_cli.clients.reports import ClientLost
+from vista_cli.clients.tool_calls import Delivery
 from vista_cli.environments.registry import get_benchmark
+from vista_cli.models.faults import CallError
 
 
 def refusal(**config):
@@ -157,7 +157,7 @@ def test_an_image_that_a_client_scales_is_not_played_on():
 
     delivery = Delivery()
     delivery.given("call", ToolAnswer([image(64)]))
-    with pytest.raises(ClientLost, match="from 64x64 to 32x32"):
+    with pytest.raises(CallError, match="from 64x64 to 32x32"):
         delivery.relayed("call", [image(32)])
 
 

@@ -10,9 +10,9 @@ import yaml
 
 from tests.support.commands import ROOT, frames, run, scores, vista
 from vista_cli.config.load import load_config
-from vista_cli.config.plan import make_plan
-from vista_cli.config.providers import PROVIDERS
+from vista_cli.config.parts import PROVIDERS
 from vista_cli.errors import UserError
+from vista_cli.plan.episodes import make_plan
 
 CLEAN = """\
 games: [maze]

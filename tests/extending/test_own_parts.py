@@ -13,7 +13,6 @@ from tests.clients.test_mcp import as_view, stdio
 from tests.support.commands import ROOT, events, run, scores, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import call, in_order, picture, play
-from vista_cli.models.providers.schemas import rewritten
 
 ONE = {"games": ["flash"], "limits": {"actions": 1}}
 SHOUT = 'def shout(frames, word: str) -> str:\n    """Say it louder."""\n    return word.upper()\n'
@@ -102,9 +101,7 @@ def test_vista_prompt_prints_what_is_then_sent_and_writes_nothing():
     with FakeApi(lambda _: play("ACTION5")) as api:
         run(**ONE, agent=agent, model=api.model("openai-compatible"))
     (view,) = api.views
-    # This provider spells `const` as `enum`.
-    tools = [tool | {"parameters": rewritten(tool["parameters"], (), const_as_enum=True)} for tool in shown["tools"]]
-    assert (shown["system"], tools) == (view.system, view.tools) and view.system in text
+    assert (shown["system"], shown["tools"]) == (view.system, view.tools) and view.system in text
     assert shown["opening"] == [*view.text.splitlines(), {"image": list(picture(view.images[0]).size)}]
     assert shown["tokens"] == pytest.approx(api.bills[0]["input"], rel=0.2) and f"{shown['tokens']:,} tokens" in text
 

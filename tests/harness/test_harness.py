@@ -99,7 +99,7 @@ def test_frames_current_reaches_only_the_latest_frame():
 def test_frames_off_shows_seven_evenly_spaced_and_still_stores_all():
     slides = [[Frame.from_rgb(np.full((2, 2, 3), n, np.uint8)) for n in range(count)] for count in (1, 19)]
     seat = Seat(slides=slides, frames="off")
-    shown = seat.images(type("Result", (), {"parts": seat.harness.sight.whole(0)}))
+    shown = seat.images(type("Result", (), {"parts": seat.harness.presenter.whole(0)}))
     assert [image[0, 0] & 255 for image in shown] == [0, 3, 6, 9, 12, 15, 18]
     assert len(list((seat.folder / "frames").iterdir())) == 20
 

@@ -8,14 +8,14 @@ import pytest
 
 from tests.support.harnesses import Seat
 from vista_cli.environments.frame import Frame
-from vista_cli.harness.tools import find, sheet
+from vista_cli.harness.tools import search
 
 WIDTH, HEIGHT = 20, 14
 
 
 @pytest.fixture(params=range(6))
 def case(request, monkeypatch):
-    monkeypatch.setattr(find, "CHUNK_PIXELS", [1, 1000][request.param % 2])
+    monkeypatch.setattr(search, "CHUNK_PIXELS", [1, 1000][request.param % 2])
     rng, scale = np.random.default_rng(request.param), (1, 4, 8)[request.param % 3]
     cells, turns = (rng.random((HEIGHT, WIDTH)) < 0.15).astype(np.uint8), []
     for _ in range(25):
@@ -89,14 +89,14 @@ def test_find(case):
             for t, f, corners in re.findall(r"turn (\d+), frame (\d+): (.*)", text)
             for x, y in re.findall(r"(\d+),(\d+)", corners)
         ]
-        assert found == list(expected.items())[: find.MAX_PLACES]
-        assert text.endswith("and more") == (len(expected) > find.MAX_PLACES)
+        assert found == list(expected.items())[: search.MAX_PLACES]
+        assert text.endswith("and more") == (len(expected) > search.MAX_PLACES)
 
 
 def test_sheet(case, monkeypatch):
     seat, turns, rng, scale = case
-    drawn, draw = [], sheet.contact_sheet
-    monkeypatch.setattr(sheet, "contact_sheet", lambda tiles, *sides: drawn.append(tiles) or draw(tiles, *sides))
+    drawn, draw = [], search.contact_sheet
+    monkeypatch.setattr(search, "contact_sheet", lambda tiles, *sides: drawn.append(tiles) or draw(tiles, *sides))
     for start, length in product(range(0, 20, 4), (0, 5)):
         region, cut = random_region(rng, scale, most=14)
         places = (

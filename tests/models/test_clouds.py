@@ -11,7 +11,7 @@ from tests.support.commands import events, run, scores, vista, write_config
 from tests.support.fake_api import KEY
 from tests.support.players import call, play, scripted
 from tests.support.protocols import Refused
-from vista_cli.models.providers import entra
+from vista_cli.models.providers import azure
 
 pytestmark = pytest.mark.usefixtures("short_waits")
 SHORT = {"games": ["flash"], "limits": {"actions": 2}}
@@ -35,7 +35,7 @@ def dummy_credentials(monkeypatch, tmp_path):
     monkeypatch.setattr(
         "azure.identity.DefaultAzureCredential", lambda: SimpleNamespace(get_token=lambda *_, **__: token)
     )
-    entra.token_source.cache_clear()
+    azure.token_source.cache_clear()
 
 
 def google_sign_in(api, monkeypatch):

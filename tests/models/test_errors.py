@@ -9,7 +9,7 @@ from tests.support.commands import events, run, scores
 from tests.support.fake_api import PROVIDERS, FakeApi
 from tests.support.players import call, play
 from tests.support.protocols import Refused
-from vista_cli.models.providers.faults import classify
+from vista_cli.models.providers.server_errors import classify
 from vista_cli.runner.control import Control
 
 pytestmark = pytest.mark.usefixtures("short_waits")
@@ -187,10 +187,11 @@ def test_a_server_that_turns_to_rejecting_everything_pauses_the_run_and_costs_no
     assert contexts() == ["start"]
 
 
-def test_a_rejection_that_every_episode_meets_pauses_the_run():
+def test_a_rejection_that_every_episode_meets_pauses_each_and_keeps_its_paid_reply():
     with FakeApi(mover, lambda view: None if view.fresh else Refused(f"E4711, req_{len(api.views)}x")) as api:
         shown = run(games=["flash"], repeats=9, jobs=1, model=api.model("openai"), status=3)
-    assert "E4711" in shown.err and scores()["ends"] == {"paused": 2, "pending": 7}
+    assert "E4711" in shown.err and scores()["ends"] == {"paused": 9}
+    assert scores()["actions"] == len(api.answered) == 9
 
 
 def test_a_rejection_that_other_episodes_got_past_strands_none():
@@ -228,7 +229,7 @@ def test_an_empty_balance_pauses_at_once():
 
 @pytest.mark.parametrize(("times", "status"), [(8, 0), (9, 3)])
 def test_a_quota_is_waited_for_as_long_as_one_by_the_minute_could_last(times, status, waits, monkeypatch):
-    monkeypatch.setattr("vista_cli.agent.retries.FIRST_WAIT", 0.5)
+    monkeypatch.setattr("vista_cli.models.faults.FIRST_WAIT", 0.5)
     with FakeApi(mover, in_turn(None, *[Refused(QUOTA, 429, "insufficient_quota")] * times)) as api:
         shown = play_flash(api, status=status)
     assert 60 < sum(waits) < 200 and ("1 of 1 episode" in shown.err) == (status == 0)

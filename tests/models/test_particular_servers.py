@@ -10,6 +10,7 @@ from tests.support.commands import ROOT, run, scores
 from tests.support.fake_api import FakeApi, Handler
 from tests.support.players import play
 from tests.support.protocols import Chat, Refused, require
+from vista_cli.harness.harness import Harness
 
 GOOGLE = "https://generativelanguage.googleapis.com"
 
@@ -78,11 +79,16 @@ def mark(frames, const: Literal["x"]) -> str:
 def test_const_goes_as_enum_but_not_into_a_conversation_that_began_with_it(monkeypatch, tmp_path):
     (tmp_path / "own.py").write_text(TOOL, encoding="utf-8")
     outage = [None, None, Refused("No such key.", 401)]
+
+    def with_const(harness, role, real=Harness.tools):
+        return json.loads(json.dumps(real(harness, role)).replace('"enum": ["x"]', '"const": "x"'))
+
     with FakeApi(lambda _: play("ACTION5"), lambda _: outage.pop(0) if outage else None) as api:
         config = {"games": ["flash"], "limits": {"actions": 4}, "agent": {"tools": ["own.py:mark"]}}
         with monkeypatch.context() as earlier_release:
-            earlier_release.setattr("vista_cli.models.providers.chat_completions.keywords_in", lambda _: set())
+            earlier_release.setattr(Harness, "tools", with_const)
             run(**config, model=api.model("openai-compatible"), status=3)
+        assert '"const": "x"' in json.dumps(api.bodies[0]["tools"])
         run(**config, model=api.model("openai-compatible"))
         assert api.bodies[-1]["tools"] == api.bodies[0]["tools"]
         run("new", **config, model=api.model("openai-compatible"))

@@ -13,7 +13,7 @@ from tests.support.fake_api import PROVIDERS, FakeApi
 from tests.support.harnesses import Seat
 from tests.support.players import play
 from tests.support.protocols import Answer
-from vista_cli.models.providers.faults import classify
+from vista_cli.models.providers.server_errors import classify
 
 LEAN = {"games": ["flash"], "limits": {"actions": 2}, "agent": {"preset": "lean"}}
 PRESS = {"action": "ACTION5"}

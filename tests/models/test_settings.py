@@ -11,11 +11,11 @@ from tests.support.players import play
 from tests.support.protocols import Refused
 from vista_cli.config.load import load_config
 from vista_cli.config.model_section import ModelConfig
-from vista_cli.config.providers import PROVIDERS as REGISTERED
-from vista_cli.models.base import Request, Seat
+from vista_cli.config.parts import PROVIDERS as REGISTERED
+from vista_cli.models.base import Seat
 from vista_cli.models.prices import pricing_for
 from vista_cli.models.providers.openai_responses import OpenAIResponses
-from vista_cli.results.events import Usage
+from vista_cli.results.totals import Usage
 
 pytestmark = pytest.mark.usefixtures("short_waits")
 SHORT = {"games": ["flash"], "limits": {"actions": 2}}
@@ -193,5 +193,4 @@ def test_flex_waits_out_its_shortage_for_nothing():
 def test_the_cap_sets_aside_the_dearest_that_a_call_could_be(keys, factor):
     keys = keys | {"base_url": "http://127.0.0.1:9", "api_key_env": "TEST_KEY", "max_output_tokens": 1000}
     model = ModelConfig(provider="openai", name="gpt-5.6-sol", **keys)
-    request = Request(system="", tools=[], turns=[], pictures=None)
-    assert OpenAIResponses(Seat(model=model)).highest_cost(request) == pytest.approx(0.03 * factor)
+    assert OpenAIResponses(Seat(model=model)).pricer.highest_cost(prompt_tokens=0).usd == pytest.approx(0.03 * factor)

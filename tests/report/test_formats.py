@@ -16,9 +16,11 @@ from tests.support.fake_api import FakeApi
 from tests.support.own_games import keys
 from vista_cli.environments.base import Published
 from vista_cli.environments.practice.benchmark import Practice
-from vista_cli.report import scores as scoring
+from vista_cli.report.episode_result import episode_result
 from vista_cli.report.formats.blocks import Heading, Table
 from vista_cli.report.formats.latex import as_latex, escaped
+from vista_cli.report.run_result import RunResult
+from vista_cli.results.totals import UNKNOWN
 from vista_cli.terminal import listed
 
 HOSTILE = r"[1] \input{x} ^^5c $a_b$ 100% #1 & ~ <|> --min"
@@ -76,13 +78,12 @@ def test_published_figures_stand_only_beside_a_whole_run_by_a_model(monkeypatch)
 
 
 def test_dollars_are_marked_or_unknown_in_every_format(arms, monkeypatch):
-    def run_entry(run, entry=scoring.run_entry):
-        if run.record.arm == "on":
-            return entry(replace(run, episodes=[replace(episode, priced=False) for episode in run.episodes]))
-        return entry(run) | {"usd_basis": "api_equivalent"}
+    def result_of(stored, record, *arguments, real=episode_result, **options):
+        result = real(stored, record, *arguments, **options)
+        return replace(result, own_charge=UNKNOWN) if record.arm == "on" else result
 
-    monkeypatch.setattr(scoring, "run_entry", run_entry)
-    monkeypatch.setattr("vista_cli.report.compare.run_entry", run_entry)
+    monkeypatch.setattr("vista_cli.report.run_result.episode_result", result_of)
+    monkeypatch.setattr(RunResult, "usd_basis", property(lambda run: run.charge.basis(on_a_subscription=True)))
     pair = ["results/run/on", "results/run/off"]
     lines = vista("score", "results").out.splitlines()
     assert [line.split()[-1] for line in lines if line.startswith(("on ", "off "))] == ["unknown", "0.00*"]

@@ -8,7 +8,7 @@ from tests.support.commands import run, scores, vista
 from tests.support.fake_api import FakeApi
 from vista_cli.results.events import FORMAT
 from vista_cli.results.log import DamagedLog, read_events
-from vista_cli.results.tally import spent
+from vista_cli.results.stored_episode import read_episode
 
 EPISODE = Path("results/run/flash")
 LOG = EPISODE / "events.jsonl"
@@ -51,9 +51,9 @@ def test_a_finished_log_survives_an_editor(whole, saved):
 
 
 def test_damage_does_not_hide_what_was_spent(whole):
-    usd = spent(EPISODE)
+    usd = read_episode(EPISODE).charge.usd
     LOG.write_bytes(b"junk\n" + b"".join(whole.splitlines(keepends=True)[:-1]))
-    assert spent(EPISODE) == usd == scores()["usd"] > 0
+    assert read_episode(EPISODE).charge.usd == usd == scores()["usd"] > 0
 
 
 def test_a_newer_format_is_named(whole):

@@ -19,7 +19,8 @@ from tests.support.fake_api import KEY, FakeApi
 from tests.support.protocols import Refused
 from tests.support.ray_cluster import ADDRESS, two_nodes, until
 from vista_cli.errors import UserError
-from vista_cli.runner.cluster import QUIET, claims
+from vista_cli.runner import locks
+from vista_cli.runner.cluster import QUIET
 
 PRICE = {"input": 0, "output": 100_000}
 
@@ -230,7 +231,7 @@ def test_an_episode_waits_for_a_worker_that_still_holds_it(cluster, start):
         command = start(model=api.paid(), games=["maze"], repeats=2, jobs=1, limits={"actions": 2, "usd": None})
         api.wait_for(1, command)
         (permit,) = Path("results/run").glob(".*/*.pass")
-        with claims.episode_lock(permit, "maze.r1"):
+        with locks.episode_lock(permit, "maze.r1"):
             api.release.set()
             assert any("maze.r1" in line and "waiting for a lost worker" in line for line in command.stderr)
             assert not Path("results/run/maze.r1").exists()
@@ -238,19 +239,19 @@ def test_an_episode_waits_for_a_worker_that_still_holds_it(cluster, start):
 
 
 def test_a_new_command_voids_the_old_pass_and_refuses_a_worker_that_stays(monkeypatch):
-    monkeypatch.setattr(claims, "EVICT_SECONDS", 0.1)
+    monkeypatch.setattr(locks, "EVICT_SECONDS", 0.1)
     Path("results/run").mkdir(parents=True)
-    with claims.issued_pass(Path("results/run")) as permit, claims.episode_lock(permit, "maze"):
-        assert claims.is_valid(permit)
+    with locks.issued_pass(Path("results/run")) as permit, locks.episode_lock(permit, "maze"):
+        assert locks.is_valid(permit)
         assert "still writing" in run(games=["maze"], status=2).err
-        assert not claims.is_valid(permit) and not Path("results/run/maze").exists()
+        assert not locks.is_valid(permit) and not Path("results/run/maze").exists()
 
 
 def test_a_folder_whose_locks_do_not_reach_a_node_is_refused():
     Path("run.pass").touch()  # with no lock beside it that this process can see
 
     with pytest.raises(UserError, match="locks"):
-        claims.prove_shared(Path("run.pass").absolute(), "node")
+        locks.prove_shared(Path("run.pass").absolute(), "node")
 
 
 def test_nodes_without_the_key_or_with_another_version_are_named(cluster, start):

@@ -15,8 +15,8 @@ from tests.support.players import call, in_order, play
 from tests.support.protocols import Chat, Refused
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.models.prices import pricing_for
-from vista_cli.models.providers.faults import classify
-from vista_cli.results.events import Usage
+from vista_cli.models.providers.server_errors import classify
+from vista_cli.results.totals import Usage
 
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
 
@@ -103,8 +103,8 @@ def test_the_servers_wait_is_read(headers, seconds):
         (None, {"code": 402, "message": "Add funds"}, "fatal"),
         (None, {"code": 400, "message": "Bad parameter"}, "rejected"),
         (None, {"code": 429, "message": "Too many tokens, please wait"}, "transient"),
-        (403, {"message": "Your input was flagged by moderation"}, "rejected"),
-        (500, {"message": "Context size has been exceeded."}, "transient"),
+        (403, {"message": "Your input was flagged by moderation"}, "objection"),
+        (500, {"message": "Context size has been exceeded."}, "crowded"),
         (504, {"message": "The request took too long"}, "transient"),
         (200, {"type": "overloaded_error"}, "transient"),
         (None, {"code": "invalid_image"}, "rejected"),

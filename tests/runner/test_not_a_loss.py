@@ -13,14 +13,15 @@ from tests.support.commands import events, frames, run, scores, spawn, write_con
 from tests.support.fake_api import PROVIDERS, FakeApi, pinging
 from tests.support.players import call, in_order, play
 from tests.support.protocols import Answer, Refused
-from vista_cli.agent import calls, retries
+from vista_cli.agent import calls
 from vista_cli.harness.harness import Harness
+from vista_cli.models import faults as policy
 from vista_cli.models.providers.chat_completions import ChatCompletions
 from vista_cli.runner.control import Control
 
 pytestmark = pytest.mark.usefixtures("short_waits")
 every_provider = pytest.mark.parametrize("provider", PROVIDERS)
-FIRST_WAIT = retries.FIRST_WAIT
+FIRST_WAIT = policy.FIRST_WAIT
 NOTHING = Answer(thinking=0, bare=True)
 FLASH = {"games": ["flash"], "limits": {"actions": 4}}
 
@@ -194,7 +195,7 @@ def test_an_unexpected_exception_leaves_its_traceback(monkeypatch):
     ],
 )
 def test_waits_double_and_obey_the_server(headers, least, most, monkeypatch):
-    monkeypatch.setattr(retries, "FIRST_WAIT", FIRST_WAIT)
+    monkeypatch.setattr(policy, "FIRST_WAIT", FIRST_WAIT)
     waits = []
 
     async def sleep(self, seconds):

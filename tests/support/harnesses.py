@@ -6,15 +6,16 @@ import tempfile
 from pathlib import Path
 
 from vista_cli.agent.episode import Episode
+from vista_cli.config.limits import Limits
 from vista_cli.config.load import load_config
-from vista_cli.config.plan import make_plan
 from vista_cli.environments.base import Arguments, Game, Observation, Role
 from vista_cli.environments.frame import Frame
 from vista_cli.environments.shared import Shared
 from vista_cli.harness.harness import Harness
+from vista_cli.plan.episodes import make_plan
 from vista_cli.results.events import Call, Picture, Start
 from vista_cli.results.log import EventLog
-from vista_cli.results.tally import Tally
+from vista_cli.results.totals import Tally
 
 
 class Slides(Game):
@@ -44,7 +45,9 @@ class Seat:
             return
         self.log, tally = EventLog(spec.folder), Tally()
         self.log.follow(tally.apply)
-        self.harness = Harness(Slides(slides), self.log, tally, spec.config.agent, len(slides) - 1)
+        self.harness = Harness(
+            Slides(slides), self.log, tally, spec.config.agent, Limits.model_construct(actions=len(slides) - 1)
+        )
         self.log.open()
         self.log.append(Start(benchmark="slides", task=spec.task))
         asyncio.run(self.harness.open())

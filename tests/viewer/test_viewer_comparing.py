@@ -17,7 +17,7 @@ from tests.support.own_games import keys
 from tests.support.viewing import at, on_screen, served, unreadable
 from vista_cli.environments.base import Published
 from vista_cli.environments.practice.benchmark import Practice
-from vista_cli.report import scores as scoring
+from vista_cli.report.run_result import RunResult
 
 LEVEL_1 = (4, 4, 2, 4, 4, 2)
 MARKUP = "<b>&]]>\x01"
@@ -178,15 +178,13 @@ def test_each_chart_downloads_as_a_file_that_stands_alone(page, address):
 
 
 def test_score_is_drawn_against_dollars_which_may_be_equivalent_or_unknown(page, results, monkeypatch):
-    def run_entry(run, entry=scoring.run_entry):
-        basis = {"1": "unknown", "2": "api_equivalent"}.get(run.record.arm[-1], "billed")
-        return entry(run) | {"usd_basis": basis}
+    def usd_basis(run):
+        return {"1": "unknown", "2": "api_equivalent"}.get(run.record.arm[-1], "billed")
 
     for number in (1, 2, 4):
         shutil.copytree(results.parent / f"many/twelve/arm-with-a-long-name-{number}", f"run/{number}")
     shutil.copytree("run/4", f"run/{MARKUP}")
-    monkeypatch.setattr(scoring, "run_entry", run_entry)
-    monkeypatch.setattr("vista_cli.report.compare.run_entry", run_entry)
+    monkeypatch.setattr(RunResult, "usd_basis", property(usd_basis))
     vista("view", "run", "--export", "site")
     page.goto(Path("site/index.html").absolute().as_uri())
     second, fourth = (scores(f"run/{number}")["usd"] for number in (2, 4))

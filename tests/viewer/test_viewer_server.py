@@ -11,7 +11,7 @@ import pytest
 from tests.support.commands import events, replaying, run, spawn, vista
 from tests.support.ray_cluster import until
 from tests.support.viewing import edit_log, get, served, unwrapped
-from vista_cli.results.confined import PNG
+from vista_cli.results.pictures import PNG
 from vista_cli.viewer import excerpts
 from vista_cli.viewer.address import Address
 

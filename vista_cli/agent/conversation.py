@@ -1,25 +1,17 @@
 """One role's conversation. It only follows the log, so a continued run rebuilds exactly what was there."""
 
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass, replace
 
-from vista_cli.agent.room import Room
-from vista_cli.agent.sizes import size_of, size_of_reply
-from vista_cli.harness.arguments import CHECKPOINT
-from vista_cli.models.base import ModelTurn, Turn, UserTurn, Wants
-from vista_cli.results.events import Call, Context, Event, Failure, Part, Reply, Result, Say, Step
-
-
-class Verdict(Enum):
-    """What is known of the request that is due."""
-
-    UNTRIED = auto()
-    REJECTED = auto()  # it may yet pass
-    UNSENDABLE = auto()  # only a fresh context will do
+from vista_cli.agent.context_size import ContextSize, size_of, size_of_reply
+from vista_cli.agent.phase import Phase, PhaseTracker
+from vista_cli.data import Json
+from vista_cli.harness.history import level_of
+from vista_cli.models.base import ModelTurn, Turn, UserTurn
+from vista_cli.results.events import Call, Context, Event, Failure, Reply, Result, Say, Step
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class ContextState:
     """What a context strategy decides by."""
 
     full: bool
@@ -29,62 +21,33 @@ class Standing:
     moved: bool
 
 
-@dataclass
-class Question:
-    """Something that the context strategy has asked of the model, and what has come of it."""
-
-    say: Say
-    replies: int = 0
-    answer: str | None = None  # of a checkpoint, the empty text once it is saved
-
-
-@dataclass
-class Interlude:
-    """The game waits while the strategy asks its questions.
-
-    The standing is held as it was before the first, so that after a crash the strategy comes to the same questions.
-    """
-
-    standing: Standing
-    questions: list[Question] = field(default_factory=list)
-
-
 class Conversation:
-    """The turns of the present context, and what is due next."""
+    """The turns of the present context, and what is due next. The log shows each event to `hand_off` first."""
 
-    def __init__(self, role: int, room: Room, reasoning: bool) -> None:
-        self.role, self.room, self._reasoning = role, room, reasoning
+    def __init__(self, role: int, hand_off: PhaseTracker, size: ContextSize, reasoning: bool) -> None:
+        self.role, self.hand_off, self.size, self._reasoning = role, hand_off, size, reasoning
         self.turns: list[Turn] = []
-        self.unanswered: list[Call] = []  # of the last reply
-        self.verdict = Verdict.UNTRIED
-        self.interlude: Interlude | None = None
+        self.unanswered: list[Call] = []  # the tool calls of the last reply that have no result yet
+        self.rejected = False  # the server has rejected the request that is due, which may yet be accepted
+        self.unusable = False  # it cannot be sent, and only a fresh context will do
         self.refusals = 0
-        self.moved = False  # the game has, since this role's last reply
+        self.moved = False  # the game has moved since this role's last reply
         self.behind = False  # another role has moved since this one was shown the game
-        self.expired = False  # the game has called for a fresh context
+        self._game: Json = {}  # its latest level, state and available actions
+        self._before_questions = self._present_state()
 
     @property
-    def standing(self) -> Standing:
-        if self.interlude:
-            return self.interlude.standing
-        room = self.room
-        return Standing(
-            room.full or self.expired, round(room.size.tokens), len(self.turns) // 2, room.replies, self.moved
-        )
+    def state(self) -> ContextState:
+        """While a strategy asks its questions it is held still, so that after a crash the strategy asks the same."""
+        return self._present_state() if self.hand_off.phase is Phase.PLAYING else self._before_questions
 
-    @property
-    def question(self) -> Question | None:
-        return self.interlude.questions[-1] if self.interlude else None
-
-    @property
-    def wants(self) -> Wants:
-        if self.question is None:
-            return "action"
-        return "checkpoint" if self.question.say.reason == "checkpoint" else "words"
+    def _present_state(self) -> ContextState:
+        full = self.size.full or self.hand_off.fresh_context_due
+        return ContextState(full, round(self.size.now.tokens), len(self.turns) // 2, self.size.replies, self.moved)
 
     @property
     def sendable(self) -> bool:
-        return self.verdict is not Verdict.UNSENDABLE and not self.refused and not self.room.overflowing
+        return not (self.unusable or self.refused or self.size.overflowing)
 
     @property
     def refused(self) -> bool:
@@ -95,10 +58,9 @@ class Conversation:
     def apply(self, event: Event) -> None:
         if isinstance(event, Step):
             self.moved = True
-            if event.ends_context and self.turns:
-                self.expired = True
-            if event.role != self.role:
-                self.behind = True
+            self.behind |= event.role != self.role
+            self._game = {"level": level_of(event), "state": event.state, "available": event.available}
+            return
         if getattr(event, "role", None) != self.role:
             return
         match event:
@@ -107,69 +69,59 @@ class Conversation:
             case Reply():
                 self._add_reply(event)
             case Result():
-                self._add_result(event)
+                self.unanswered.pop(0)
+                self.size.add_result(event)
+                self._extend(UserTurn(results=(event,), game=self._game))
             case Say():
                 self._add_message(event)
             case Failure(kind="too_large", measure=measure) if measure and len(self.turns) > 1:
-                self.room.refused(measure)
-                self.verdict = Verdict.UNSENDABLE
+                self.size.refused(measure)
+                self.unusable = True
             case Failure(kind="stuck"):
-                self.verdict = Verdict.UNSENDABLE
+                self.unusable = True
             case Failure(kind="rejected"):
-                self.verdict = Verdict.REJECTED
+                self.rejected = True
 
     def _reopen(self, event: Context) -> None:
-        kept = self.turns[len(self.turns) - event.keep :]
-        self.turns, self.verdict, self.interlude = [], Verdict.UNTRIED, None
+        kept, game = self.turns[len(self.turns) - event.keep :], self._game
         if not kept:
             self.behind = False  # the opening shows the game as it is
-            self.expired = False
-        self.room.empty()
-        self.room.add(size_of(event.parts))
-        self._extend(parts=event.parts)
+        elif isinstance(before := self.turns[-event.keep - 1], UserTurn):
+            game = before.game  # the opening repeats that turn
+        self.turns = [UserTurn(parts=event.parts, game=game)]
+        self.rejected = self.unusable = False
+        self.size.empty()
+        self.size.add(size_of(event.parts))
         for turn in kept:
             if isinstance(turn, ModelTurn):
                 # Reasoning is signed over everything before it, so it cannot outlive the turns that were dropped.
                 carried = ModelTurn(turn.reply, reasoning=False, carried=True)
                 self.turns.append(carried)
-                self.room.add(size_of_reply(carried))
+                self.size.add(size_of_reply(carried))
             else:
-                self._extend(turn.results, turn.parts)
-                self.room.add(size_of(turn.content()))
+                self._extend(replace(turn, wire=None))
+                self.size.add(size_of(turn.content()))
 
     def _add_reply(self, reply: Reply) -> None:
         turn = ModelTurn(reply, self._reasoning)
         self.turns.append(turn)
         self.refusals += reply.stop == "refused"
-        self.room.add_reply(reply.usage.input, size_of_reply(turn))
-        self.unanswered, self.verdict, self.moved = list(turn.calls), Verdict.UNTRIED, False
-        if question := self.question:
-            question.replies += 1
-            if question.say.reason == "question" and reply.stop == "done" and reply.text.strip():
-                question.answer = reply.text
-
-    def _add_result(self, result: Result) -> None:
-        self.unanswered.pop(0)
-        self.room.add_result(result)
-        self._extend(results=(result,))
-        question = self.question
-        if question and question.say.reason == "checkpoint" and result.call.tool == CHECKPOINT and not result.error:
-            question.answer = ""
+        self.size.add_reply(reply.usage.input, size_of_reply(turn))
+        self.unanswered = list(turn.calls)
+        self.rejected = self.unusable = self.moved = False
 
     def _add_message(self, say: Say) -> None:
-        if say.reason in ("checkpoint", "question"):
-            self.interlude = self.interlude or Interlude(self.standing)
-            self.interlude.questions.append(Question(say))
-        elif say.reason == "resume":
-            self.interlude = None
-        elif say.reason == "turn":
+        questions = self.hand_off.questions
+        if questions and say is questions[0].say:
+            self._before_questions = self._present_state()
+        if say.reason == "turn":
             self.behind = False
-        self.room.add(size_of(say.parts))
-        self._extend(parts=say.parts)
+        self.size.add(size_of(say.parts))
+        self._extend(UserTurn(parts=say.parts, game=self._game))
 
-    def _extend(self, results: tuple[Result, ...] = (), parts: tuple[Part, ...] = ()) -> None:
-        last = self.turns[-1] if self.turns else None
-        if isinstance(last, UserTurn):
-            self.turns[-1] = UserTurn(last.results + results, last.parts + parts)
+    def _extend(self, added: UserTurn) -> None:
+        """All that comes between two replies is one turn."""
+        if self.turns and isinstance(last := self.turns[-1], UserTurn):
+            self.turns[-1] = UserTurn(last.results + added.results, last.parts + added.parts, added.game)
         else:
-            self.turns.append(UserTurn(results, parts))
+            self.turns.append(added)

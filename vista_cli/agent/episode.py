@@ -1,19 +1,25 @@
-"""One episode's game, tools and log, whoever plays it."""
+"""One episode's game, tools and log, and the contract with whatever plays it."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
+from typing import Protocol
 
+from vista_cli.agent.phase import PhaseTracker
 from vista_cli.agent.prompts import system_prompt
-from vista_cli.config.plan import EpisodeSpec
+from vista_cli.config.limits import limit_reached
 from vista_cli.environments.base import GameError
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
-from vista_cli.errors import Halt
 from vista_cli.harness.harness import Harness
-from vista_cli.results.events import Event, Failure, FinalEnd, Note, Start, Step, Stop, Summary, Upgrade
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.results import migrations
+from vista_cli.results.events import Event, Failure, Note, Start, Step, Stop, Summary, Upgrade
 from vista_cli.results.log import EventLog
-from vista_cli.results.tally import Tally
+from vista_cli.results.totals import Charge, Tally
+from vista_cli.stops import FinalEnd, Halt
 
 BROWSER = "chromium"  # among the versions; it updates itself, and another build draws other pixels
 
@@ -32,16 +38,10 @@ class Episode:
         self._releases: list[str] = []  # of vista, by turn
         options = replace(spec.options, repeat=start.seeded_by) if start else spec.options
         game = self.benchmark.game(spec.task, options, shared)
-        self.harness = Harness(
-            game,
-            self.log,
-            self.tally,
-            spec.config.agent,
-            spec.options.actions,
-            spec.own.tools,
-            spec.config.limits.levels,
-            min(spec.config.limits.step_seconds, spec.config.limits.hours * 3600),
-        )
+        self.harness = Harness(game, self.log, self.tally, spec.config.agent, spec.limits, spec.own.tools)
+        self.hand_offs = [PhaseTracker(role) for role in range(len(game.roles))]
+        for hand_off in self.hand_offs:
+            self.log.follow(hand_off.apply)
         self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
         self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
         if start:  # the model's reasoning is signed over the prompt and tools that it began with
@@ -64,7 +64,7 @@ class Episode:
                 log.append(Note(role=role, name="guide", content=guide))
             self._charge_lost_request()
             same_browser = all(each.get(BROWSER) == versions.get(BROWSER) for each in self._versions)
-            self.harness.recorded.game.releases = tuple(self._releases)
+            self.harness.recorded.game.turns_without_own_resets = migrations.turns_without_own_resets(self._releases)
             await self.harness.open(same_pixels=same_browser)
             if versions != self._versions[-1]:
                 log.append(Upgrade(versions=versions))
@@ -87,19 +87,13 @@ class Episode:
         )
 
     def _charge_lost_request(self) -> None:
-        if usd := self.tally.unanswered:
+        if usd := self.tally.usd_in_flight:
             self.log.append(Failure(role=0, kind="dropped", cause="the command stopped during this call", usd=usd))
 
     @property
     def end(self) -> FinalEnd | None:
         """By the game or a limit."""
-        limits, totals = self.spec.config.limits, self.tally.totals
-        if self.harness.end:
-            return self.harness.end
-        # What a server's faults cost must not end an episode.
-        if limits.episode_usd and totals.usd - self.tally.usd_of_faults >= limits.episode_usd:
-            return "cost_limit"
-        return "time_limit" if self.log.seconds >= limits.hours * 3600 else None
+        return self.tally.turns[-1].end or limit_reached(self.harness.limits, self.tally, self.log.seconds)
 
     def finish(self, end: FinalEnd) -> None:
         task, repeat = self.spec.task, self.spec.options.repeat
@@ -112,15 +106,7 @@ class Episode:
         with suppress(OSError):  # a full or damaged log takes nothing more
             if not self.log.empty:
                 self._charge_lost_request()
-                self.log.append(
-                    Stop(
-                        end=halt.end,
-                        cause=halt.cause,
-                        suspect=halt.suspect,
-                        miswired=halt.miswired and not self.tally.acted,
-                        tool_failed=halt.tool_failed,
-                    )
-                )
+                self.log.append(Stop(end=halt.end, cause=halt.cause, reason=halt.reason))
 
     async def close(self) -> None:
         self.log.close()
@@ -130,3 +116,36 @@ class Episode:
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+class Supervisor(Protocol):
+    """What the run gives each episode."""
+
+    @property
+    def calls_work(self) -> bool:
+        """Whether any model call has succeeded since the command began."""
+
+    def arm_has_acted(self) -> bool:
+        """Whether any episode of this run or arm has ever played a valid action."""
+
+    async def admit(self, highest_cost: Charge) -> None:
+        """Return when a call that may cost this much can start, or raise `Halt`."""
+
+    async def wait(self, seconds: float, why: str) -> None:
+        """Sleep, with the reason on show, but not past the run's stop."""
+
+    def warn(self, message: str) -> None: ...
+
+
+class Driver(ABC):
+    """Plays an episode through its harness. The run opens the episode before that, and records how it ended."""
+
+    @abstractmethod
+    async def play(self) -> FinalEnd:
+        """From wherever the log stands, until the end. Raises `Halt` to stop without a result."""
+
+    async def close(self) -> None:
+        return
+
+
+type MakeDriver = Callable[[Episode, Supervisor], Driver]  # called before the log is read, so that it can follow it

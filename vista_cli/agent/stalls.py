@@ -1,8 +1,11 @@
 """Replies that get nowhere, and when there have been too many."""
 
-from vista_cli.errors import Halt
+from collections.abc import Sequence
+
+from vista_cli.agent.phase import Phase, PhaseTracker
 from vista_cli.harness.arguments import PLAY
-from vista_cli.results.events import Branch, Context, Event, Reply, Result, Say, Step, Stop
+from vista_cli.results.events import Branch, Event, Reply, Result, Step, Stop
+from vista_cli.stops import Halt, StopReason
 
 MAX_IDLE = 100
 MAX_SILENT = 10
@@ -14,7 +17,8 @@ QUOTED_CHARS = 600
 class Stalls:
     """Follows the log, and counts replies that lead to no action."""
 
-    def __init__(self) -> None:
+    def __init__(self, hand_offs: Sequence[PhaseTracker]) -> None:
+        self._hand_offs = hand_offs
         self.plays = 0
         self._turn = 0
         self._idle = 0  # replies since the game last moved
@@ -23,7 +27,6 @@ class Stalls:
         self._forfeits = 0
         self._acted = False
         self._last = Reply()
-        self._interlude = False  # a reply to the context strategy's question is not meant to act
 
     def apply(self, event: Event) -> None:
         match event:
@@ -36,11 +39,7 @@ class Stalls:
                 self._idle, self._turn = 0, event.turn
                 self._forfeits += event.refusal is not None
                 self._acted |= event.action is not None
-            case Say(reason="checkpoint" | "question"):
-                self._interlude = True
-            case Say(reason="resume") | Context():
-                self._interlude = False
-            case Reply(stop="done") if self._interlude:
+            case Reply(stop="done") if not self._playing(event.role):  # an answer to a question is not meant to act
                 self._discarded = 0
             case Reply(stop="done"):
                 self._last, self._discarded = event, 0
@@ -49,10 +48,13 @@ class Stalls:
             case Reply():
                 self._last = event
                 self._discarded += 1
-            case Result() if not self._interlude:
+            case Result() if self._playing(event.role):
                 self.plays += event.call.tool == PLAY
             case Stop():
                 self._discarded = 0  # the user has seen why it stopped, and asks for another try
+
+    def _playing(self, role: int) -> bool:
+        return self._hand_offs[role].phase is Phase.PLAYING
 
     @property
     def stalled(self) -> bool:
@@ -63,23 +65,22 @@ class Stalls:
         """Where an invalid action costs a step, the game moves on and so nothing stalls."""
         return not self._acted and (self.stalled or self._forfeits >= MAX_FORFEITS)
 
-    def miswired(self) -> Halt:
-        cause = (
+    def why_it_never_acts(self) -> str:
+        return (
             "no reply has been a valid action yet, so tool calls may not be getting through (a local server may need "
             f"its tool-call parser switched on). The last reply was: {self._last_words()}"
         )
-        return Halt("paused", cause, whole_run=True, miswired=True)
 
     def check_discarded(self) -> None:
         if self._discarded < MAX_DISCARDED:
             return
         if self._last.stop == "empty":
             cause = f"{MAX_DISCARDED} replies in a row were discarded, the last as an empty message"
-            raise Halt("paused", cause, unanswered=True)
+            raise Halt(StopReason.NO_ANSWER, cause)
         cause = f"{MAX_DISCARDED} replies in a row were refused or cut off at the output limit"
         if category := self._last.served.get("refusal"):
             cause += f" (refusal category: {category})"
-        raise Halt("error", f"{cause}. The last was: {self._last_words()}", unanswered=True)
+        raise Halt(StopReason.OBJECTED_TO, f"{cause}. The last was: {self._last_words()}")
 
     def _last_words(self) -> str:
         calls = [f"{call.tool}({call.arguments})" for call in self._last.calls]

@@ -2,16 +2,13 @@
 
 from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
 
 from vista_cli.models.base import ModelTurn, Request, Turn, UserTurn
 from vista_cli.results.events import Reply
 
 CACHE_MINIMUM = 5000  # tokens; well above what any service needs before it caches
 DOUBTFUL_CALLS = 8
-LABEL_TOKENS = 16  # of what a protocol puts around an image
 THOUGHT_END = "</think>"  # a server with no reasoning parser leaves the reasoning in the text
-ADVICE = "Its score would be wrong. Fix the server, then use --redo; or set model.watch: off if the figures mislead."
 
 
 def image_floor(turn: UserTurn) -> float:
@@ -59,19 +56,6 @@ def excusable_loss(turns: Sequence[Turn]) -> float:
     return max(droppable_reasoning(turns), replaced)
 
 
-def with_one_more_picture(request: Request) -> Request:
-    """Its last turn shows a picture again, in the same place, so that nothing else in the prompt changes."""
-    turn = request.turns[-1]
-    assert isinstance(turn, UserTurn)
-    picture, results, parts = turn.pictures()[0], list(turn.results), turn.parts
-    holders = [number for number, result in enumerate(results) if picture in result.parts]
-    if holders:
-        results[holders[0]] = replace(results[holders[0]], parts=(*results[holders[0]].parts, picture))
-    else:
-        parts = (*parts, picture)
-    return replace(request, turns=(*request.turns[:-1], UserTurn(tuple(results), parts)))
-
-
 class UsageCheck:
     """Compares each reply's token counts with the last one's, and with what was added in between."""
 
@@ -81,7 +65,6 @@ class UsageCheck:
         self._doubtful_images = 0  # calls on which replayed reasoning could explain all the growth
         self._image_counted = False  # one clearly has been, which ends that doubt for good
         self._cache_misses = 0  # in a row
-        self._last_shown: tuple[Request, Reply] | None = None  # the latest call that added an image
 
     def observe(self, request: Request, reply: Reply) -> None:
         if len(request.turns) < 3:
@@ -100,7 +83,6 @@ class UsageCheck:
         self._failed_to_grow.append(growth <= 0)
         if growth > 0 and added.pictures():
             self._weigh_images(growth, said, added)
-            self._last_shown = (request, reply) if self._doubtful_images else None
 
     def _weigh_images(self, growth: int, said: ModelTurn, added: UserTurn) -> None:
         least = text_tokens(added) + image_floor(added)
@@ -113,33 +95,16 @@ class UsageCheck:
             self._doubtful_images, self._image_counted = 0, True
 
     @property
-    def in_doubt(self) -> Request | None:
-        """The request to send again with one more picture, once doubt has lasted long enough to stop the run."""
-        if self._last_shown and self._doubtful_images >= DOUBTFUL_CALLS:
-            return self._last_shown[0]
-        return None
-
-    def weigh(self, heavier: Reply) -> None:
-        """Take the reply to that."""
-        assert self._last_shown
-        request, reply = self._last_shown
-        turn = request.turns[-1]
-        assert isinstance(turn, UserTurn)
-        least = image_floor(UserTurn(parts=(turn.pictures()[0],))) + LABEL_TOKENS
-        if heavier.usage.input - reply.usage.input >= least:
-            self._doubtful_images, self._image_counted, self._last_shown = 0, True, None
-
-    @property
     def fault(self) -> str | None:
         if sum(self._failed_to_grow) >= 3:
-            return f"the prompt does not grow with the history, so the server is dropping old messages. {ADVICE}"
+            return "the prompt does not grow with the history, so the server is dropping old messages"
         if self._weightless_images >= 5 or self._doubtful_images >= DOUBTFUL_CALLS:
-            return f"images add no tokens to the prompt, so the server is dropping them. {ADVICE}"
+            return "images add no tokens to the prompt, so the server is dropping them"
         return None
 
     @property
-    def uneasy(self) -> bool:
-        """Whether there is any sign at all, short of a fault."""
+    def has_signs(self) -> bool:
+        """Whether any call has looked that way, even if too few have for a fault."""
         return bool(any(self._failed_to_grow) or self._weightless_images or self._doubtful_images)
 
     @property

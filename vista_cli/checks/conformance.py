@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from vista_cli.config.limits import Limits
 from vista_cli.config.schema import AgentConfig
 from vista_cli.data import Json
 from vista_cli.environments.base import Benchmark, GameError, Options, Task
@@ -19,7 +20,7 @@ from vista_cli.models.keyless.moves import candidate_moves
 from vista_cli.results.events import Call, Start, Step
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import frame_path
-from vista_cli.results.tally import Tally
+from vista_cli.results.totals import Tally
 
 STEPS = 6
 
@@ -58,7 +59,8 @@ class Trial:
         self.log, self.tally = EventLog(folder), Tally()
         self.log.follow(self.tally.apply)
         settings = AgentConfig(scale=1, shown_frames=1)
-        self.harness = Harness(benchmark.game(task, options, shared), self.log, self.tally, settings, options.actions)
+        game = benchmark.game(task, options, shared)
+        self.harness = Harness(game, self.log, self.tally, settings, Limits(actions=options.actions))
 
     async def play(self) -> list[str]:
         harness, rng = self.harness, random.Random(0)
@@ -77,13 +79,13 @@ class Trial:
 
     def moves(self, number: int) -> list[Json]:
         harness = self.harness
-        status, screen = harness.sight.whole(harness.role)
+        status, screen = harness.presenter.latest_status(harness.role), harness.presenter.whole(harness.role)[-1]
         schema = harness.tools(harness.role)[0]["parameters"]
         # A switch that is a move by itself, such as `restart`, is played once: a run will need it to work.
         switches = [{name: True} for name, kind in schema["properties"].items() if kind.get("type") == "boolean"]
         if switches and "required" not in schema and number == self.options.actions // 2:
             return switches
-        return candidate_moves(schema, json.loads(str(status)), screen, harness.pictures)
+        return candidate_moves(schema, status, screen, harness.pictures)
 
     def judge(self) -> list[str]:
         turns, faults = self.tally.turns, []

@@ -10,10 +10,7 @@ from pathlib import Path
 from vista_cli.agent.episode import Episode
 from vista_cli.checks.conformance import conformance_of
 from vista_cli.checks.probe import Finding, probe
-from vista_cli.clients.readiness import check_client
-from vista_cli.clients.reports import Setback
-from vista_cli.config.parts import CLIENTS, without_folder
-from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.config.parts import without_folder
 from vista_cli.environments.base import GameError, Outcome
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
@@ -21,11 +18,12 @@ from vista_cli.errors import UserError
 from vista_cli.harness.recorded_game import Diverged
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import player_class
-from vista_cli.report.caveats import image_placement
-from vista_cli.report.rubric import LEVEL_SHARE
+from vista_cli.plan.episodes import EpisodeSpec, Plan
+from vista_cli.report.notes import image_placement
+from vista_cli.report.scoring import LEVEL_SHARE
 from vista_cli.results.log import read_start
-from vista_cli.runner.branching import Cut, inherit
-from vista_cli.runner.folder import cuts_of
+from vista_cli.runner.branching import StartingPoint, inherit
+from vista_cli.runner.folder import starting_points_of
 from vista_cli.runner.readiness import check_parts, check_player
 from vista_cli.terminal import count, listed
 
@@ -43,7 +41,7 @@ async def check_plan(plan: Plan, live: bool, openings: dict[str, Outcome]) -> As
     for spec in {spec.config.model.model_dump_json(): spec for spec in plan.first_episodes}.values():
         for finding in await model_findings(spec, live):
             yield finding
-        if note := image_placement(spec.config.as_json()["model"]):
+        if note := image_placement(spec.config.model):
             yield Finding(True, "model", note, note=True)
     benchmark = get_benchmark(config.benchmark)
     async with Shared() as shared:
@@ -63,28 +61,28 @@ async def check_plan(plan: Plan, live: bool, openings: dict[str, Outcome]) -> As
 
 async def branch_finding(plan: Plan, shared: Shared, versions: dict[str, str]) -> Finding:
     try:
-        cuts = cuts_of(plan, plan.episodes)
-        for cut in {(cut.source, replace(cut.spec.options, repeat=0)): cut for cut in cuts}.values():
-            await replay(cut, shared, versions)
+        points = starting_points_of(plan, plan.episodes)
+        for point in {(point.source, replace(point.spec.options, repeat=0)): point for point in points}.values():
+            await replay(point, shared, versions)
     except UserError as error:
         return Finding(False, "branch", str(error))
-    context = ", each in a fresh context" if cuts and all(cut.fresh for cut in cuts) else ""
+    context = ", each in a fresh context" if points and all(point.fresh for point in points) else ""
     return Finding(
-        True, "branch", f"{len(cuts)} of {count(len(plan.episodes), 'episode')} start from the source's play{context}"
+        True, "branch", f"{len(points)} of {count(len(plan.episodes), 'episode')} start from the source's play{context}"
     )
 
 
-async def replay(cut: Cut, shared: Shared, versions: dict[str, str]) -> None:
+async def replay(point: StartingPoint, shared: Shared, versions: dict[str, str]) -> None:
     """Bring a game to the starting point under the arm's own settings, as the run will."""
     with tempfile.TemporaryDirectory() as scratch:
-        spec = replace(cut.spec, folder=Path(scratch, cut.spec.folder.name))
-        inherit(replace(cut, spec=spec), versions)
+        spec = replace(point.spec, folder=Path(scratch, point.spec.folder.name))
+        inherit(replace(point, spec=spec), versions)
         episode = Episode(spec, shared, read_start(spec.folder))
         try:
             await episode.open(versions)
         except GameError as error:
             cause = error.difference if isinstance(error, Diverged) else error
-            raise UserError(f"{cut.spec.name} cannot reach its starting point: {cause}") from None
+            raise UserError(f"{point.spec.name} cannot reach its starting point: {cause}") from None
         finally:
             await episode.close()
 
@@ -107,35 +105,19 @@ def baseline_findings(plan: Plan, openings: dict[str, Outcome]) -> Iterator[Find
 
 async def model_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
     model = spec.config.model
-    if model.provider in CLIENTS:
-        return await client_findings(spec, live)
     try:
-        await check_player(spec)
+        client = await check_player(spec)
     except UserError as error:
         return [Finding(False, "model", str(error))]
     kind = player_class(spec)
     if issubclass(kind, ScriptedPlayer):
         return [Finding(True, "model", f"{without_folder(model.provider)} needs no key")]
-    ready = Finding(True, "model", f"{model.name or without_folder(model.provider)} has what it needs to be called")
-    return [ready, *await probe(kind, model)] if live else [ready]
-
-
-async def client_findings(spec: EpisodeSpec, live: bool) -> list[Finding]:
-    model = spec.config.model
-    try:
-        client = check_client(spec.config)
-    except UserError as error:
-        return [Finding(False, "model", str(error))]
-    payer = "your subscription, so dollars are an API equivalent and limits.usd does not apply"
-    if model.api_key_env:
-        payer = f"the key in {model.api_key_env}"
-    findings = [Finding(True, "model", f"{client} will play {model.name} on {payer}")]
-    if live:
-        try:
-            findings += await probe(player_class(spec), model)
-        except Setback as setback:
-            findings.append(Finding(False, "connection", str(setback)))
-    return findings
+    ready = f"{model.name or without_folder(model.provider)} has what it needs to be called"
+    if client:
+        subscription = "your subscription, so dollars are an API equivalent and limits.usd does not apply"
+        payer = f"the key in {model.api_key_env}" if model.api_key_env else subscription
+        ready = f"{client} will play {model.name} on {payer}"
+    return [Finding(True, "model", ready), *(await probe(kind, model) if live else ())]
 
 
 async def check_tasks(plan: Plan, shared: Shared, openings: dict[str, Outcome]) -> AsyncIterator[Finding]:

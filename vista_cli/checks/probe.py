@@ -1,19 +1,22 @@
 """A few real calls that prove a server passes on tool images and history, and reads its cache."""
 
+import asyncio
+import math
 import random
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from PIL import Image
 
 from vista_cli.agent.usage_check import droppable_reasoning, image_floor, said_tokens, text_tokens
-from vista_cli.checks.asking import Asker
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.environments.frame import Frame
-from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn
+from vista_cli.models.base import ModelTurn, Player, Request, Seat, Turn, UserTurn
+from vista_cli.models.faults import CallError, Retry, Tries, decide
 from vista_cli.results.events import Part, Reply, Result
 from vista_cli.results.pictures import Pictures
+from vista_cli.results.totals import Charge
 
 COLOURS = {"red": "#FF0000", "green": "#00B000", "blue": "#0000FF", "yellow": "#FFFF00", "black": "#000000"}
 LOOK = {"name": "look", "description": "Show the next picture.", "parameters": {"type": "object", "properties": {}}}
@@ -22,6 +25,8 @@ SYSTEM = "This is a test of the connection. Answer briefly.\n\n" + FILLER * 110
 ASK = "Call `look`. When you have seen its picture, name the picture's colour in one word."
 MAX_OUTPUT_TOKENS = 4000
 LONG_HISTORY = 260  # sentences: past 4,096 tokens, where some servers cut a prompt and some models begin to cache
+MOST_TRIES = 3
+LONGEST_WAIT = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -94,7 +99,7 @@ async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
             findings.append(Finding(not blind, "images", blind or "the model named two pictures that a tool returned"))
             short = await trial.forgets()
             findings.append(Finding(not short, "history", short or "the prompt grows with the history"))
-            needs_cache = model.paid and config.cache != "off"
+            needs_cache = model.pricer.paid and config.cache != "off"
             if needs_cache:  # only now is the prompt long enough for every model to have kept it
                 await trial.say("Reply with the word OK.")
             findings.append(cache_finding(trial.replies[-1], needs_cache))
@@ -102,7 +107,8 @@ async def probe(kind: type[Player], config: ModelConfig) -> list[Finding]:
             findings.append(Finding(False, "connection", fault.cause))
         finally:
             await model.close()
-    cost = "an unknown amount" if trial.asker.unpriced else f"${trial.asker.usd:.4f}"
+    usd = trial.asker.charge.usd
+    cost = "an unknown amount" if usd is None else f"${usd:.4f}"
     return [*findings, Finding(True, "cost", f"these calls cost {cost}")]
 
 
@@ -116,3 +122,26 @@ def cache_finding(last: Reply, needed: bool) -> Finding:
         "cache",
         "nothing was read from it" + (", so a run would cost about five times as much" if needed else ""),
     )
+
+
+class Asker:
+    """Follows the policy for faults, with less patience than a run has, and adds up what the calls cost."""
+
+    def __init__(self) -> None:
+        self.charge = Charge()
+
+    async def reply(self, player: Player, request: Request) -> Reply:
+        tries = Tries(retry_minutes=math.inf)
+        while True:
+            try:
+                reply = player.pricer.priced(await player.reply(request))
+            except CallError as fault:
+                self.charge += Charge(fault.usd)
+                tries = replace(tries, faults=(*tries.faults, fault))
+                retry = decide(tries)
+                if not isinstance(retry, Retry) or len(tries.faults) == MOST_TRIES or retry.shortest > LONGEST_WAIT:
+                    raise
+                await asyncio.sleep(retry.random_wait())
+            else:
+                self.charge += reply.charge
+                return reply

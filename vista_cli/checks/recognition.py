@@ -6,18 +6,17 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from vista_cli.checks.asking import Asker
 from vista_cli.checks.first_request import first_request
-from vista_cli.checks.probe import Finding
-from vista_cli.clients.reports import Setback
-from vista_cli.config.plan import EpisodeSpec, Plan
+from vista_cli.checks.probe import Asker, Finding
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
 from vista_cli.harness.arguments import Mistake, read_arguments
-from vista_cli.models.base import CallError, Request, UserTurn
+from vista_cli.models.base import Request, UserTurn
+from vista_cli.models.faults import CallError
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import make_player, player_class
+from vista_cli.plan.episodes import EpisodeSpec, Plan
 from vista_cli.results.events import Reply
 from vista_cli.runner.readiness import check_player
 from vista_cli.terminal import count
@@ -44,7 +43,7 @@ async def check_recognition(plan: Plan) -> AsyncIterator[Finding]:
             try:
                 async for finding in survey.of(list(games.values()), shared):
                     yield finding
-            except (UserError, CallError, Setback) as error:
+            except (UserError, CallError) as error:
                 yield Finding(False, "recognition", str(error))
 
 
@@ -61,9 +60,9 @@ class Survey:
         if issubclass(player_class(specs[0]), ScriptedPlayer):
             raise UserError(f"{model.provider} is a script, and only a model can be asked.")
         await check_player(specs[0])
-        known, began = [], self._asker.usd
+        known, began = [], self._asker.charge.amount
         for spec in specs:
-            if self._cap is not None and self._asker.billed >= self._cap:
+            if self._cap is not None and self._asker.charge.billed >= self._cap:
                 raise UserError("limits.usd was reached before every game had been asked about.")
             said = await self._ask(spec, shared)
             if said is None:
@@ -77,7 +76,8 @@ class Survey:
             yield Finding(True, spec.task.game, f"{verdict}; the model said: {said[:100]}")
         total = f"{model.name or 'the model'} named {len(known)} of {count(len(specs), 'game')}"
         warning = ". A score on those is no first encounter" if known else ""
-        cost = "an unknown cost" if self._asker.unpriced else f"${self._asker.usd - began:.2f}"
+        usd = self._asker.charge.usd
+        cost = "an unknown cost" if usd is None else f"${usd - began:.2f}"
         yield Finding(True, "recognition", f"{total}, for {cost}{warning}")
 
     async def _ask(self, spec: EpisodeSpec, shared: Shared) -> str | None:

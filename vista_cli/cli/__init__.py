@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from vista_cli import __version__
-from vista_cli.cli import check, compare, export, fetch, listing, mcp, prompt, run, schema, score, submit, view
+from vista_cli.cli import check, compare, export, listing, mcp, prompt, run, score, submit, view
 from vista_cli.cli.common import BAD_INPUT, INTERRUPTED
 from vista_cli.errors import UserError
 from vista_cli.terminal import Redacting, forgiving, tell
@@ -29,10 +29,10 @@ COMMANDS: dict[str, tuple[Callable[..., None], list[str]]] = {
     "check": (check.check, ["--config my.yaml --live"]),
     "prompt": (prompt.prompt, ["--config my.yaml"]),
     "list": (listing.listing, ["configs", "presets", "games arc-agi-3"]),
-    "fetch": (fetch.fetch, ["arc-agi-3"]),
+    "fetch": (listing.fetch, ["arc-agi-3"]),
     "submit": (submit.submit, ["results/arc-agi-3-opus"]),
     "mcp": (mcp.mcp, ["--config my.yaml --episode ls20"]),
-    "schema": (schema.schema, ["> vista.schema.json"]),
+    "schema": (listing.schema, ["> vista.schema.json"]),
 }
 for name, (command, examples) in COMMANDS.items():
     lines = [f"  vista {name} {example}" for example in examples]

@@ -14,7 +14,7 @@ from vista_cli.config.env_file import load_keys
 from vista_cli.terminal import tell
 
 if TYPE_CHECKING:
-    from vista_cli.config.plan import Plan
+    from vista_cli.plan.episodes import Plan
 
 FAILED, BAD_INPUT, INCOMPLETE, INTERRUPTED = 1, 2, 3, 130
 RESULTS = Path("results")
@@ -50,7 +50,7 @@ def finite(value: float | None) -> float | None:
 
 def load_plan(config: Path | None, overrides: Sequence[str] | None, out: Path) -> "Plan":
     from vista_cli.config.load import load_config
-    from vista_cli.config.plan import make_plan
+    from vista_cli.plan.episodes import make_plan
 
     load_keys()
     return make_plan(load_config(config, overrides or ()), out)

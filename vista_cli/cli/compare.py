@@ -25,15 +25,15 @@ def compare(
 
     comparison = comparing.compare(read_one_run(a), read_one_run(b), shared)
     print(format_comparison(comparison, format), end="")
-    interval, failures = comparison["score"]["interval"], []
+    interval, failures = comparison.score.interval, []
     if min_gain is not None:
-        if not comparison["complete"]:
+        if not comparison.complete:
             failures.append("an incomplete run passes no gate.")
-        elif comparison["unfair"]:
+        elif comparison.unfair:
             failures.append("a comparison that is not fair passes no gate. Branch again under another name.")
         elif interval is None:
             failures.append("there is no interval to hold against --min-gain: too few games, or no score.")
         elif interval[0] < min_gain:
-            end = f"{interval[0]:+.4f} in {comparison['metric']}"
+            end = f"{interval[0]:+.4f} in {comparison.metric}"
             failures.append(f"the interval's lower end is {end}, below --min-gain {min_gain:g}.")
-    finish(failures, comparison["complete"])
+    finish(failures, comparison.complete)

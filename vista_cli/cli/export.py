@@ -25,19 +25,19 @@ def export(
     """Write an episode as enlarged PNGs, a GIF, or a trace to replay."""
     if not (png or gif or trace):
         raise UserError("Say what to write: --png DIR, --gif FILE or --trace DIR.")
-    from vista_cli.report.exports.recording import Recording
+    from vista_cli.report.export import EpisodeExport
 
     png, gif, trace = (path and path.expanduser() for path in (png, gif, trace))
-    recording = Recording(episode, turns, last_frames, scale)
-    trace = trace and recording.trace_path(trace)
-    recording.check_free([*(recording.png_paths(png) if png else ()), *filter(None, (gif, trace))], force)
+    chosen = EpisodeExport(episode, turns, last_frames, scale)
+    trace = trace and chosen.trace_path(trace)
+    chosen.check_free([*(chosen.png_paths(png) if png else ()), *filter(None, (gif, trace))], force)
     if png:
-        recording.write_pngs(png)
+        chosen.write_pngs(png)
         print(png)
     if gif:
-        recording.write_gif(gif, speed)
+        chosen.write_gif(gif, speed)
         print(gif)
     if trace:
-        recording.write_trace(trace)
+        chosen.write_trace(trace)
         print(trace)
-        tell(recording.how_to_replay(trace))
+        tell(chosen.how_to_replay(trace))

@@ -1,3 +1,5 @@
+"""`vista list`, `vista fetch` and `vista schema`: what there is to play, and how to ask for it."""
+
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -68,7 +70,7 @@ def benchmark_table() -> "Table":
 
 def game_table(benchmark: str, assets: Path | None) -> "Table":
     from vista_cli.config.load import resolve
-    from vista_cli.config.plan import read_catalog
+    from vista_cli.plan.episodes import read_catalog
     from vista_cli.report.formats.blocks import Column, Table
 
     load_keys()
@@ -84,8 +86,8 @@ def preset_table(benchmark: str) -> "Table":
     from vista_cli.config.load import resolve
     from vista_cli.config.presets import PRESETS
     from vista_cli.data import flatten
-    from vista_cli.report.caveats import setting
     from vista_cli.report.formats.blocks import Table
+    from vista_cli.report.notes import setting
 
     configs = [flatten(resolve({"benchmark": benchmark, "agent": {"preset": name}}).as_json()) for name in PRESETS]
     for config in configs:
@@ -96,7 +98,7 @@ def preset_table(benchmark: str) -> "Table":
 
 def config_table() -> "Table":
     from vista_cli.config.load import load_config
-    from vista_cli.config.shipped import shipped_configs
+    from vista_cli.config.presets import shipped_configs
     from vista_cli.report.formats.blocks import Table
 
     rows = []
@@ -105,3 +107,20 @@ def config_table() -> "Table":
         players = dict.fromkeys(config.model.name or config.model.provider for config in arms.values())
         rows.append((name, next(iter(arms.values())).benchmark, listed(players, 1), str(len(arms))))
     return Table.of(("config", "benchmark", "player", "arms"), rows)
+
+
+def fetch(benchmark: Annotated[str, typer.Argument(help="arc-agi-3, gameworld, ai-gamestore or a plug-in.")]) -> None:
+    """Download a benchmark's games, pinned, into the cache, and print their folder."""
+    from vista_cli.environments.registry import cached_assets, get_benchmark
+
+    load_keys()
+    print(cached_assets(get_benchmark(benchmark.lower())))
+
+
+def schema() -> None:
+    """Print the JSON Schema of the run config, for editors."""
+    import json
+
+    from vista_cli.config.reference import json_schema
+
+    print(json.dumps(json_schema(), indent=1))

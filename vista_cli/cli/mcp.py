@@ -29,9 +29,9 @@ def mcp(
     from vista_cli.clients.mcp_session import McpSession, greeting
     from vista_cli.config.env_file import load_keys
     from vista_cli.config.load import load_config
-    from vista_cli.config.plan import make_plan
-    from vista_cli.loopback import address_of, listen, secret_path
-    from vista_cli.results.log import read_summary
+    from vista_cli.loopback import listen, secret_path, url_of
+    from vista_cli.plan.episodes import make_plan
+    from vista_cli.results.stored_episode import read_episode
     from vista_cli.runner.serving import FirstUse, open_session, played_outside
 
     load_keys()
@@ -40,7 +40,7 @@ def mcp(
     async def over_http(listener: socket) -> McpSession:
         path = f"{secret_path()}/mcp"
         async with open_session(plan, episode, redo or []) as session, HttpServer(session.server(), listener, path):
-            await until_signalled(partial(tell, f"Serving {session.episode.spec.name} on {address_of(listener, path)}"))
+            await until_signalled(partial(tell, f"Serving {session.episode.spec.name} on {url_of(listener, path)}"))
         return session
 
     async def over_stdio() -> McpSession | None:
@@ -54,7 +54,7 @@ def mcp(
         plan = make_plan(played_outside(load_config(config, overrides or ())), out)
         session = asyncio.run(over_stdio() if port is None else over_http(listen(port)))
     tell(f"Results are in {plan.folder}")
-    finish([], complete=session is not None and read_summary(session.episode.spec.folder) is not None)
+    finish([], complete=session is not None and read_episode(session.episode.spec.folder).summary is not None)
 
 
 async def until_signalled(ready: Callable[[], None]) -> None:

@@ -7,8 +7,8 @@ from vista_cli.data import Json
 from vista_cli.terminal import plain
 
 if TYPE_CHECKING:
-    from vista_cli.config.plan import EpisodeSpec
-    from vista_cli.runner.branching import Cut
+    from vista_cli.plan.episodes import EpisodeSpec
+    from vista_cli.runner.branching import StartingPoint
 
 
 def prompt(
@@ -22,16 +22,16 @@ def prompt(
     import asyncio
     import json
 
-    from vista_cli.runner.folder import cuts_of, find_episode
+    from vista_cli.runner.folder import find_episode, starting_points_of
 
     with output_to_stderr():
         plan = load_plan(config, overrides, out)
         specs = [find_episode(plan, episode, "--episode")] if episode else plan.first_episodes
-        requests = asyncio.run(first_requests(specs, cuts_of(plan, specs)))
+        requests = asyncio.run(first_requests(specs, starting_points_of(plan, specs)))
     print(json.dumps(requests, indent=1) if as_json else plain("\n\n".join(map(as_text, requests))))
 
 
-async def first_requests(specs: "list[EpisodeSpec]", cuts: "list[Cut]") -> list[Json]:
+async def first_requests(specs: "list[EpisodeSpec]", points: "list[StartingPoint]") -> list[Json]:
     import tempfile
     from pathlib import Path
 
@@ -42,8 +42,8 @@ async def first_requests(specs: "list[EpisodeSpec]", cuts: "list[Cut]") -> list[
     with tempfile.TemporaryDirectory() as scratch:
         async with Shared() as shared:
             for spec in specs:
-                cut = next((cut for cut in cuts if cut.spec.name == spec.name), None)
-                request = await first_request(spec, shared, Path(scratch), cut)
+                point = next((point for point in points if point.spec.name == spec.name), None)
+                request = await first_request(spec, shared, Path(scratch), point)
                 opening = [part if isinstance(part, str) else {"image": part.size} for part in request.latest]
                 sent = {"system": request.system, "tools": request.tools, "opening": opening}
                 found.append({"episode": spec.name, **sent, "tokens": request.tokens})

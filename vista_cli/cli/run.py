@@ -1,6 +1,5 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -23,8 +22,7 @@ from vista_cli.terminal import tell
 if TYPE_CHECKING:
     import asyncio
 
-    from vista_cli.config.plan import Plan
-    from vista_cli.runner.control import Control
+    from vista_cli.runner.run import OpenRun
 
 
 def run(
@@ -40,17 +38,16 @@ def run(
     from vista_cli.report.compare import compare
     from vista_cli.report.formats import format_comparison_briefly, format_scores
     from vista_cli.report.run_result import read_run
-    from vista_cli.report.scores import score_runs
     from vista_cli.runner.run import run_plan
 
     if file and config:
         raise UserError(f"Give one config, and not both {file} and --config {config}.")
     with output_to_stderr():
         plan = load_plan(file or config, overrides, out)
-        halt = asyncio.run(run_plan(plan, redo or (), partial(at_the_terminal, plan))).halt
-    runs = [read_run(plan.arm_folder(arm)) for arm in plan.arms]
-    scored = [each.as_scored() for each in runs]
-    print(format_scores(score_runs(scored), scored, "table"), end="")
+        played = asyncio.run(run_plan(plan, redo or (), at_the_terminal))
+    halt = played.runtime.control.halt
+    runs = [read_run(plan.arm_folder(arm), playing=played.stored) for arm in plan.arms]
+    print(format_scores([each.as_scored() for each in runs], "table"), end="")
     for other in runs[1:]:
         print("\n" + format_comparison_briefly(compare(runs[0], other)), end="")
     complete = all(each.complete for each in runs)
@@ -64,13 +61,14 @@ def run(
 
 
 @asynccontextmanager
-async def at_the_terminal(plan: "Plan", control: "Control", work: "asyncio.Task[None]") -> AsyncIterator[None]:
+async def at_the_terminal(run: "OpenRun", work: "asyncio.Task[None]") -> AsyncIterator[None]:
     from vista_cli.cli.display import display
     from vista_cli.cli.signals import interruptible
-    from vista_cli.results.events import FINAL_ENDS
+    from vista_cli.stops import FINAL_ENDS
 
+    control = run.runtime.control
     if all(progress.state in FINAL_ENDS for progress in control.progress.values()):
         tell("This run is already finished, so nothing is played. For a new one, use --set name=...")
-    async with display(plan, control):
+    async with display(run):
         with interruptible(control, work):
             yield

@@ -22,21 +22,19 @@ def score(
 ) -> None:
     """Score every run under the paths, from the logs alone."""
     from vista_cli.report.formats import format_scores
-    from vista_cli.report.formats.scores import label
     from vista_cli.report.run_result import read_runs
-    from vista_cli.report.scores import score_runs
 
     runs, problems = read_runs(paths, verify, split(games) if games else None)
-    scores = score_runs(runs, problems)
-    print(format_scores(scores, runs, format), end="")
+    print(format_scores(runs, format, problems), end="")
     failures = list(problems) if verify or minimum is not None else []
     if verify:
         failures += [f"{e.folder}: {e.cause}" for run in runs for e in run.episodes if e.damaged]
-    for run in scores["runs"] if minimum is not None else ():
-        if run["score"] is None:
-            failures.append(f"{label(run)} {'has no score' if run['complete'] else 'is incomplete'}.")
-        elif run["score"] < minimum:
-            failures.append(f"{label(run)} scores {run['score']:.4f} in {run['metric']}, below --min {minimum:g}.")
+    for run in runs if minimum is not None else ():
+        scored = run.score_so_far() if run.complete else None
+        if scored is None:
+            failures.append(f"{run.label} {'has no score' if run.complete else 'is incomplete'}.")
+        elif minimum is not None and scored < minimum:
+            failures.append(f"{run.label} scores {scored:.4f} in {run.scoring.metric}, below --min {minimum:g}.")
     finish(failures, complete=not problems and all(run.complete for run in runs))
 
 

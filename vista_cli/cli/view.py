@@ -40,13 +40,13 @@ def show(root: Path, port: int, browse: bool) -> None:
     import threading
     import webbrowser
 
-    from vista_cli.loopback import address_of, listen
+    from vista_cli.loopback import listen, url_of
     from vista_cli.viewer.server import LiveSite, serve
 
     with listen(port) as listener:
         site = LiveSite(root, listener.getsockname()[1])
-        print(address_of(listener, f"{site.address.secret}/"), flush=True)
+        print(url_of(listener, f"{site.address.secret}/"), flush=True)
         tell(f"Showing {root}. Press Ctrl-C to stop.")
         if browse:  # in a thread, because a text browser returns only when it is closed
-            threading.Thread(target=webbrowser.open, args=(address_of(listener, site.ticket),), daemon=True).start()
+            threading.Thread(target=webbrowser.open, args=(url_of(listener, site.ticket),), daemon=True).start()
         serve(site, listener)

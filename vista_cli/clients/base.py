@@ -1,4 +1,4 @@
-"""The contract between a session and one vendor's client."""
+"""The contract between a session and one vendor's client, and what a client's event stream can report."""
 
 import math
 import os
@@ -7,17 +7,17 @@ import shutil
 import subprocess
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
-from vista_cli.clients.reports import Block, Report
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.errors import UserError
 from vista_cli.loopback import HOST
-from vista_cli.models.prices import Pricing, pricing_for
+from vista_cli.models.faults import CallError
 from vista_cli.models.providers.access import Access
-from vista_cli.results.events import Call
+from vista_cli.results.events import Call, Reply
 
 SERVER = "vista"  # as the client knows our tools
 NAMESPACE = f"mcp__{SERVER}"
@@ -32,6 +32,57 @@ INHERITED = re.compile(
     re.IGNORECASE,
 )
 
+type Content = str | bytes  # a text, or an image's file
+
+
+@dataclass(frozen=True)
+class Relayed:
+    """What the client has given its model as the answer to a call."""
+
+    call: str
+    blocks: list[Content]
+
+
+@dataclass(frozen=True)
+class BrokenReply:
+    """A reply broke off, and the client is about to ask again by itself."""
+
+    calls: tuple[Call, ...]
+
+
+@dataclass(frozen=True)
+class Idle:
+    """The client has stopped, and waits for a message."""
+
+    fault: CallError | None = None
+    limited: bool = False  # the fault is a usage limit
+    had_output: bool = False  # of a reply that did not end
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """The plan's allowance is used up, so further calls are refused or cost extra."""
+
+    resets: float | None  # seconds since the epoch
+    paid: bool = False  # the latest call has cost extra already
+
+
+@dataclass(frozen=True)
+class Breach:
+    """The client has more than our prompt and tools, or would bill the wrong account."""
+
+    what: str
+
+
+@dataclass(frozen=True)
+class Gone:
+    """The client's context is no longer the one in the log."""
+
+    cause: str
+
+
+type Report = Reply | Relayed | BrokenReply | Idle | Allowance | Breach | Gone
+
 
 class Stream(ABC):
     """Both directions of one running client's standard streams."""
@@ -42,7 +93,7 @@ class Stream(ABC):
         self.send, self.model, self.tools = send, model, tools
 
     @abstractmethod
-    def say(self, blocks: Sequence[Block]) -> None:
+    def say(self, blocks: Sequence[Content]) -> None:
         """Give an idle client a message, which starts a model call."""
 
     @abstractmethod
@@ -65,7 +116,6 @@ class Client(ABC):
     program: ClassVar[str]
     package: ClassVar[str]
     oldest: ClassVar[str]  # the version on which the clean room was proved
-    vendor: ClassVar[str]  # the provider whose prices apply
     stream: ClassVar[type[Stream]]
     settings: ClassVar[tuple[str, ...]] = ()  # the keys of `model` that only this client honours
     longest_reply: ClassVar[int | None] = None  # in tokens, where `model.max_output_tokens` does not set it
@@ -87,9 +137,6 @@ class Client(ABC):
                 f"Install it with `npm install -g {self.package}`."
             )
         return os.path.abspath(path)
-
-    def pricing(self) -> Pricing | None:
-        return pricing_for(self.model.model_copy(update={"provider": self.vendor}))
 
     def environment(self, folder: Path) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if INHERITED.fullmatch(name)}

@@ -45,7 +45,6 @@ class ClaudeCode(Client):
     program = "claude"
     package = "@anthropic-ai/claude-code"
     oldest = "2.1.358"
-    vendor = "anthropic"
     stream = ClaudeStream
     settings = ("max_output_tokens",)
 

@@ -6,14 +6,26 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Literal
 
-from vista_cli.clients.base import NAMESPACE, SERVER, Stream
-from vista_cli.clients.reports import Allowance, Block, Breach, Broke, Gone, Idle, Relayed, Report
+from vista_cli.clients.base import (
+    NAMESPACE,
+    SERVER,
+    Allowance,
+    Breach,
+    BrokenReply,
+    Content,
+    Gone,
+    Idle,
+    Relayed,
+    Report,
+    Stream,
+)
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
-from vista_cli.models.base import CallError
-from vista_cli.models.providers.faults import classify
+from vista_cli.models.faults import CallError
 from vista_cli.models.providers.refusals import about_refusal
-from vista_cli.results.events import Call, Reply, Usage
+from vista_cli.models.providers.server_errors import classify
+from vista_cli.results.events import Call, Reply
+from vista_cli.results.totals import Usage
 
 NO_CONNECTION = re.compile(r"connection refused|unable to connect|ENOTFOUND", re.IGNORECASE)
 OWN_WORDS = "<synthetic>"  # the model of a message that the client wrote itself
@@ -29,7 +41,7 @@ class ClaudeStream(Stream):
         self._error: Json = {}  # the client's account of this turn's fault
         self._limited = False
 
-    def say(self, blocks: Sequence[Block]) -> None:
+    def say(self, blocks: Sequence[Content]) -> None:
         self.send({"type": "user", "message": {"role": "user", "content": [encode(block) for block in blocks]}})
 
     def read(self, event: Json) -> Iterator[Report]:
@@ -82,7 +94,7 @@ class ClaudeStream(Stream):
     def _follow(self, event: Json) -> Iterator[Report]:
         if event["type"] == "message_start":
             if self._message:
-                yield Broke(self._calls(self._message))
+                yield BrokenReply(self._calls(self._message))
             self._message = event["message"] | {"content": []}
         elif self._message and event["type"] == "message_delta":
             self._message |= {name: event["delta"].get(name) for name in ("stop_reason", "stop_details")}
@@ -109,7 +121,7 @@ class ClaudeStream(Stream):
                 stop = "refused"
                 served |= about_refusal(message["stop_details"], bool(content or message["usage"]["output_tokens"]))
             case _:
-                return Broke(calls)
+                return BrokenReply(calls)
         return Reply(
             stop=stop,
             text=text,
@@ -128,7 +140,7 @@ class ClaudeStream(Stream):
             return CallError("fatal", f"Claude Code's login or key was refused ({words})")
         status = result.get("api_error_status") or self._error.get("api_error_status")
         if status is None and NO_CONNECTION.search(words):
-            return CallError("transient", words, unreachable=True)
+            return CallError("unreachable", words)
         return classify(status, {"message": words, "type": self._error.get("api_error")})
 
 
@@ -143,17 +155,17 @@ def usage_of(counts: Json) -> Usage:
     )
 
 
-def encode(block: Block) -> Json:
+def encode(block: Content) -> Json:
     if isinstance(block, str):
         return {"type": "text", "text": block}
     source = {"type": "base64", "media_type": "image/png", "data": base64.b64encode(block).decode()}
     return {"type": "image", "source": source}
 
 
-def decode(content: str | list[Json]) -> list[Block]:
+def decode(content: str | list[Json]) -> list[Content]:
     if isinstance(content, str):
         return [content]
-    blocks: list[Block] = []
+    blocks: list[Content] = []
     for item in content:
         if item["type"] == "image":
             blocks.append(base64.b64decode(item["source"]["data"]))

@@ -53,7 +53,6 @@ class Codex(Client):
     program = "codex"
     package = "@openai/codex"
     oldest = "0.177.4"
-    vendor = "openai"
     stream = CodexStream
     longest_reply = LONGEST_REPLY
 

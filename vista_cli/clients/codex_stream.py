@@ -4,13 +4,13 @@ import base64
 from collections.abc import Callable, Iterator, Sequence
 
 from vista_cli import __version__
-from vista_cli.clients.base import NAMESPACE, SERVER, Stream
-from vista_cli.clients.reports import Allowance, Block, Breach, Gone, Idle, Relayed, Report
+from vista_cli.clients.base import NAMESPACE, SERVER, Allowance, Breach, Content, Gone, Idle, Relayed, Report, Stream
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
-from vista_cli.models.base import CallError
-from vista_cli.models.providers.faults import classify
-from vista_cli.results.events import Reply, Usage
+from vista_cli.models.faults import CallError
+from vista_cli.models.providers.server_errors import classify
+from vista_cli.results.events import Reply
+from vista_cli.results.totals import Usage
 
 LONGEST_REPLY = 128_000
 # They come with any MCP server. Ours has no resources, so they reach nothing.
@@ -28,7 +28,7 @@ class CodexStream(Stream):
     def __init__(self, send: Callable[[Json], None], model: ModelConfig, tools: Sequence[str]) -> None:
         super().__init__(send, model, tools)
         self._thread: str | None = None
-        self._opening: Sequence[Block] = ()
+        self._opening: Sequence[Content] = ()
         self._served: Json = {}
         self._items: list[Json] = []  # of the reply that is arriving
         self._prompt_tokens = 0
@@ -36,7 +36,7 @@ class CodexStream(Stream):
     def _request(self, method: str, params: Json) -> None:
         self.send({"id": method, "method": method, "params": params})
 
-    def say(self, blocks: Sequence[Block]) -> None:
+    def say(self, blocks: Sequence[Content]) -> None:
         if self._thread:
             self._request("turn/start", {"threadId": self._thread, "input": [encode(block) for block in blocks]})
             return
@@ -165,25 +165,25 @@ def fault_of(error: Json) -> CallError:
         status = STATUSES.get(kind)
     if status == 401:
         return CallError("fatal", f"Codex's login or key was refused ({message})")
-    fault = classify(status, {"message": message})
-    fault.unreachable = isinstance(kind, dict) and status is None and "httpConnectionFailed" in kind
-    return fault
+    if isinstance(kind, dict) and status is None and "httpConnectionFailed" in kind:
+        return CallError("unreachable", message)
+    return classify(status, {"message": message})
 
 
 def words(items: list[Json], kind: str, field: str) -> str:
     return "\n\n".join(part.get("text", "") for item in items if item["type"] == kind for part in item[field])
 
 
-def encode(block: Block) -> Json:
+def encode(block: Content) -> Json:
     if isinstance(block, str):
         return {"type": "text", "text": block}
     return {"type": "image", "url": f"data:image/png;base64,{base64.b64encode(block).decode()}", "detail": "original"}
 
 
-def decode(output: str | list[Json]) -> list[Block]:
+def decode(output: str | list[Json]) -> list[Content]:
     if isinstance(output, str):
         return [output]
-    blocks: list[Block] = []
+    blocks: list[Content] = []
     for item in output:
         if item["type"] == "input_image":
             blocks.append(base64.b64decode(item["image_url"].partition(",")[2]))

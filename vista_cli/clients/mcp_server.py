@@ -14,8 +14,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from vista_cli import __version__
-from vista_cli.clients.base import HELD_SECONDS, SERVER
-from vista_cli.clients.reports import Block
+from vista_cli.clients.base import HELD_SECONDS, SERVER, Content
 from vista_cli.data import Json
 from vista_cli.results.events import Part
 from vista_cli.results.pictures import Pictures
@@ -27,7 +26,7 @@ WHOLE_IMAGE = {"codex/imageDetail": "original"}
 
 @dataclass(frozen=True)
 class Answer:
-    blocks: Sequence[Block]
+    blocks: Sequence[Content]
     error: bool = False
 
 
@@ -49,7 +48,7 @@ def make_server(tools: Sequence[Json], answer: Answering, instructions: str | No
     )
 
 
-def as_blocks(parts: Sequence[Part], pictures: Pictures) -> list[Block]:
+def as_blocks(parts: Sequence[Part], pictures: Pictures) -> list[Content]:
     return [part if isinstance(part, str) else pictures.read(part.path) for part in parts]
 
 
@@ -59,7 +58,7 @@ def as_tool(tool: Json) -> types.Tool:
     )
 
 
-def as_content(block: Block) -> types.ContentBlock:
+def as_content(block: Content) -> types.ContentBlock:
     if isinstance(block, str):
         return types.TextContent(type="text", text=block)
     data = base64.b64encode(block).decode()

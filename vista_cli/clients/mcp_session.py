@@ -8,15 +8,16 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 
-from vista_cli.agent.driver import Driver, Supervisor
-from vista_cli.agent.episode import Episode
+from vista_cli.agent.episode import Driver, Episode, Supervisor
 from vista_cli.agent.prompts import notices
 from vista_cli.clients.mcp_server import Answer, as_blocks, make_server
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments
-from vista_cli.errors import Halt, UserError
+from vista_cli.errors import UserError
 from vista_cli.harness.arguments import CHECKPOINT, PLAY, compact, describe
-from vista_cli.results.events import FINAL_ENDS, Call, Context, ContextReason, Event, FinalEnd, Result, Step
+from vista_cli.results.events import Call, Context, Result
+from vista_cli.results.totals import Charge
+from vista_cli.stops import FINAL_ENDS, FinalEnd, Halt, StopReason
 
 LONGEST_THOUGHT = 600  # seconds between two calls that count as play
 OBSERVE = "observe"
@@ -53,21 +54,11 @@ class McpSession(Driver):
         self._calls: asyncio.Queue[Asked | None] = asyncio.Queue()  # None when the client has left
         self._last: tuple[Asked, Result | None] | None = None  # answered once the episode's end is saved
         self._over: str | None = None
-        self._handoff: ContextReason | None = None  # set while the game waits for a fresh context
 
     def attach(self, episode: Episode, supervisor: Supervisor) -> "McpSession":
         check_one_role(episode)
         self.episode, self._supervisor = episode, supervisor
-        episode.log.follow(self._apply)
         return self
-
-    def _apply(self, event: Event) -> None:
-        if isinstance(event, Step) and event.ends_context and event.turn:
-            self._handoff = "forced"
-        elif isinstance(event, Result) and self._handoff and event.call.tool == CHECKPOINT and not event.error:
-            self._handoff = "checkpoint"
-        elif isinstance(event, Context):
-            self._handoff = None
 
     @property
     def instructions(self) -> str:
@@ -98,7 +89,7 @@ class McpSession(Driver):
             asked = await self._next_call()
             self._last = (asked, None)
             if not self.episode.end:
-                await self._supervisor.admit(0)
+                await self._supervisor.admit(Charge())
                 self._last = (asked, await self._answer(asked[0]))
         return end
 
@@ -110,23 +101,24 @@ class McpSession(Driver):
         counted = LONGEST_THOUGHT if asked else 0
         log.discount(max(0, log.seconds - began - counted))
         if asked is None:
-            raise Halt("interrupted", "the client left")
+            raise Halt(StopReason.PLAYER_LEFT, "the client left")
         return asked
 
     async def _answer(self, call: Call) -> Result:
-        harness, log = self.episode.harness, self.episode.log
+        """Once the game has called for a fresh context, only the checkpoint is run until `observe` begins one."""
+        harness, log, hand_off = self.episode.harness, self.episode.log, self.episode.hand_offs[0]
         if call.tool == OBSERVE:
-            if self._handoff:
-                log.append(Context(role=0, reason=self._handoff, parts=()))
+            if hand_off.fresh_context_due:
+                log.append(Context(role=0, reason="checkpoint" if hand_off.checkpoint_saved else "forced", parts=()))
             log.append(result := Result(role=0, call=call, parts=harness.opening(0)))
             # Not every client passes a server's instructions on to its model.
             return replace(result, parts=(self.instructions, *result.parts))
         notice = notices.CLIENT_CHECKPOINT if harness.settings.notes else notices.CLIENT_HANDOFF
-        if self._handoff and call.tool != CHECKPOINT:
+        if hand_off.fresh_context_due and call.tool != CHECKPOINT:
             result = Result(role=0, call=call, parts=(notice,), error=True)
         else:
             result = await harness.call(0, call)
-            if self._handoff and call.tool == PLAY and not harness.end:
+            if hand_off.fresh_context_due and call.tool == PLAY and not harness.end:
                 result = replace(result, parts=(*result.parts, notice))
         log.append(result)
         return result

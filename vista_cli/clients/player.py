@@ -3,16 +3,15 @@
 import time
 from collections import defaultdict
 from dataclasses import replace
-from functools import cached_property
+from datetime import UTC, datetime
 
+from vista_cli.clients.base import Idle
 from vista_cli.clients.readiness import make_client
-from vista_cli.clients.reports import ClientLost, Idle, UsageLimit
 from vista_cli.clients.session import ClientSession
-from vista_cli.clock import awake
-from vista_cli.models.base import CallError, Player, Request, Seat
-from vista_cli.models.prices import Pricing
-from vista_cli.redaction import redact
-from vista_cli.results.events import Reply, Usage
+from vista_cli.models.base import Player, Request, Seat
+from vista_cli.models.faults import CallError
+from vista_cli.models.prices import Pricer
+from vista_cli.results.events import Reply
 
 RECHECK_SECONDS = 60  # for a usage limit that should have reset by now, or that came with no time
 
@@ -28,57 +27,36 @@ class ClientPlayer(Player):
 
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
-        self.role = 0  # whose request comes next
-        self.asked = awake()  # when the last one came
         self.client = make_client(seat.model)
         self._billed = self.client.key is not None
-        self._sessions: dict[int, ClientSession] = {}
+        self.pricer = Pricer(seat.model, billed=self._billed, longest_reply=self.client.longest_reply)
+        self._sessions: dict[int, ClientSession] = {}  # by role
         self._resets = 0.0  # when the plan's allowance returns
         self._last: Request | None = None
         self._costs: dict[ClientSession, list[float]] = defaultdict(list)  # of each reply, in a running client
         self._extra_usd = 0.0
 
-    @cached_property
-    def pricing(self) -> Pricing | None:
-        return self.client.pricing()
-
-    @property
-    def paid(self) -> bool:
-        return self._billed and super().paid
-
-    def estimate(self, request: Request) -> float:
-        return super().estimate(request) if self._billed else 0
-
-    def highest_cost(self, request: Request) -> float | None:
-        if not self._billed:
-            return 0
-        cost = super().highest_cost(request)
-        if cost is None or self.client.longest_reply is None:
-            return cost
-        return cost + self.cost(Usage(output=self.client.longest_reply - self.seat.model.max_output_tokens))
-
     async def reply(self, request: Request) -> Reply:
-        self.asked = awake()
         self._check_allowance()
         if request.output_limit:
-            return await self._trial(request)
+            return await self._test(request)
         session = await self._session(request)
         self._last = request
         try:
             session.give(request)
             outcome = await session.next_reply()
-        except ClientLost as lost:
-            usd = self._unread(session) or self.estimate(request)
-            await self._close_session(self.role)
-            raise ClientLost(redact(str(lost)), usd) from None
+        except CallError as fault:
+            if fault.loses_the_client:
+                fault.usd = self._cost_of_unread(session) or self._cost_if_lost(request)
+                await self._close_session(request.role)
+            raise
         if isinstance(outcome, Idle):
             raise self._fault(outcome, request)
-        reply = replace(self.priced(outcome), billed=self._billed)
+        reply = self.pricer.priced(outcome)
         self._costs[session].append(reply.usd)
         return reply
 
     def take_extra_usage(self) -> float:
-        """The cost of the replies that the plan did not cover, since this was last asked."""
         for session in self._sessions.values():
             self._count_extra_usage(session)
         usd, self._extra_usd = self._extra_usd, 0.0
@@ -96,25 +74,23 @@ class ClientPlayer(Player):
         self._count_extra_usage(session)
         self._costs.pop(session, None)
 
-    async def _trial(self, request: Request) -> Reply:
+    async def _test(self, request: Request) -> Reply:
         """A request that only tests the server gets a client of its own, so that the game's keeps its context."""
-        if len(request.turns) > 1:
-            raise CallError("rejected", "a client cannot be given a conversation again")
         other = ClientPlayer(self.seat)
         try:
-            reply = await other.reply(replace(request, output_limit=None))
+            return await other.reply(replace(request, output_limit=None))
         finally:
             await other.close()
-        return reply if self._billed else Reply()  # whatever a trial costs is logged as billed
 
     async def _session(self, request: Request) -> ClientSession:
+        role = request.role
         if len(request.turns) > 1:
-            if self.role not in self._sessions:
-                raise ClientLost("the client ended with the last command", expected=True)
-            return self._sessions[self.role]
-        if self.role in self._sessions:
-            await self._close_session(self.role)
-        session = self._sessions[self.role] = ClientSession(self.client)
+            if role not in self._sessions:
+                raise CallError("no_client", "the client ended with the last command")
+            return self._sessions[role]
+        if role in self._sessions:
+            await self._close_session(role)
+        session = self._sessions[role] = ClientSession(self.client)
         await session.start(request)
         return session
 
@@ -132,28 +108,32 @@ class ClientPlayer(Player):
                 raise CallError("fatal", "the plan's allowance is used up, and the client gave no time for its reset")
             self._resets = max(self._resets, allowance.resets)
         if self._resets > time.time():
-            raise UsageLimit(self._resets)
+            when = datetime.fromtimestamp(self._resets, UTC).astimezone()
+            cause = f"the plan's usage limit is reached; it resets {when:%a %H:%M %Z}"
+            raise CallError("usage_limit", cause, retry_after=self._resets - time.time())
 
     def _fault(self, stop: Idle, request: Request) -> CallError:
-        fault = stop.fault or CallError("transient", "the client stopped with no reply", unusable=True)
+        fault = stop.fault or CallError("broken", "the client stopped with no reply")
         if stop.limited and self._billed:
             fault = CallError("fatal", f"the account's quota or credit has run out ({fault.cause})")
         elif stop.limited:
             self._check_allowance()
             fault = CallError("transient", fault.cause, retry_after=RECHECK_SECONDS)
         if stop.had_output:
-            fault.usd = self.estimate(request)
+            fault.usd = self._cost_if_lost(request)
         return fault
 
-    def _unread(self, session: ClientSession) -> float:
-        return sum(self.cost(reply.usage) for reply in session.unread) if self._billed else 0
+    def _cost_if_lost(self, request: Request) -> float:
+        return self.pricer.charge(self.usage_so_far(request)).billed
 
-    def unlogged_cost(self) -> float:
-        """Of the calls that clients have made by themselves since the last reply."""
-        ahead = [session for session in self._sessions.values() if session.ahead]
+    def _cost_of_unread(self, session: ClientSession) -> float:
+        return sum(self.pricer.charge(reply.usage).billed for reply in session.unread)
+
+    def cost_of_unasked_calls(self) -> float:
         if self._last is None:
             return 0
-        return sum(self._unread(session) or self.estimate(self._last) for session in ahead)
+        ahead = [session for session in self._sessions.values() if session.ahead]
+        return sum(self._cost_of_unread(session) or self._cost_if_lost(self._last) for session in ahead)
 
     async def close(self) -> None:
         while self._sessions:

@@ -13,7 +13,6 @@ from vista_cli.config.parts import CLIENTS
 from vista_cli.config.schema import Config
 from vista_cli.errors import UserError
 from vista_cli.loopback import is_this_machine
-from vista_cli.models.prices import no_price
 
 KINDS: dict[str, type[Client]] = {"claude-code": ClaudeCode, "codex": Codex}
 # Any other key of `model` is refused, so that a new one is never ignored.
@@ -29,7 +28,7 @@ def make_client(model: ModelConfig) -> Client:
 
 def check_settings(config: Config) -> None:
     model, agent, client = config.model, config.agent, make_client(config.model)
-    instead = f"or use model.provider: {client.vendor}"
+    instead = f"or use model.provider: {CLIENTS[model.provider].vendor}"
     for key, field in ModelConfig.model_fields.items():
         if key not in (*HONOURED, *client.settings) and getattr(model, key) != field.default:
             raise UserError(f"model.{key}: {client.title} cannot be given this. Leave it out, {instead}.")
@@ -53,8 +52,6 @@ def check_client(config: Config) -> str:
     if os.name != "posix":
         raise UserError(f"model.provider: {client.title} can be run on Linux and macOS. On Windows, use WSL.")
     check_settings(config)
-    if client.key and config.limits.usd is not None and client.pricing() is None:
-        raise UserError(no_price(config.model))
     with tempfile.TemporaryDirectory(prefix="vista-client-") as scratch:
         version = client.check_version(Path(scratch))
         client.check_model(Path(scratch), config.agent.context_tokens)

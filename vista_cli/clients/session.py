@@ -6,15 +6,14 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from vista_cli.agent.prompts import notices
-from vista_cli.clients.base import Client, Stream
-from vista_cli.clients.delivery import Delivery
-from vista_cli.clients.held_calls import NOT_RUN, HeldCalls
+from vista_cli.clients.base import Allowance, Breach, BrokenReply, Client, Content, Gone, Idle, Relayed, Report, Stream
 from vista_cli.clients.mcp_server import Answer, HttpServer, as_blocks, make_server
 from vista_cli.clients.process import ClientProcess
-from vista_cli.clients.reports import Allowance, Block, Breach, Broke, ClientLost, Gone, Idle, Relayed, Report
+from vista_cli.clients.tool_calls import NOT_RUN, Delivery, HeldCalls
 from vista_cli.clock import awake
-from vista_cli.loopback import address_of, listen, secret_path
-from vista_cli.models.base import CallError, Request, UserTurn
+from vista_cli.loopback import listen, secret_path, url_of
+from vista_cli.models.base import Request, UserTurn
+from vista_cli.models.faults import CallError
 from vista_cli.results.events import Call, Reply
 
 POLL_SECONDS = 1
@@ -37,7 +36,7 @@ class ClientSession:
         self._stack = AsyncExitStack()
         self._heard = awake()
         self._calls: tuple[Call, ...] = ()  # of the last reply
-        self._message: Sequence[Block] = ()  # for when the client is next idle
+        self._message: Sequence[Content] = ()  # for when the client is next idle
         self._idle = True
         self._stopping = False  # the last reply ends the client's turn, so its stop is no fault
 
@@ -47,7 +46,7 @@ class ClientSession:
         self._stack.callback(self._held.release)  # only once the client has gone, or it would call its model
         process = ClientProcess()
         self._stack.push_async_callback(process.close)
-        await process.start(self._client, request.system, address_of(listener, path))
+        await process.start(self._client, request.system, url_of(listener, path))
         self._stream = self._client.stream(process.send, self._client.model, [tool["name"] for tool in request.tools])
         self._stack.push_async_callback(finish, asyncio.create_task(self._listen(process)))
 
@@ -114,7 +113,7 @@ class ClientSession:
                     self._idle = True
                     if not self._stopping:
                         return report
-                case Broke():
+                case BrokenReply():
                     for call in report.calls:
                         self._held.answer(call.id, NOT_RUN)
                     self._stopping, self.ahead = False, True
@@ -122,7 +121,7 @@ class ClientSession:
                 case Breach():
                     raise CallError("fatal", f"{self._client.title} may not play, since {report.what}")
                 case Gone():
-                    raise ClientLost(report.cause)
+                    raise CallError("client_lost", report.cause)
 
     async def _next_report(self) -> Report:
         while True:
@@ -132,7 +131,7 @@ class ClientSession:
             silence = awake() - self._heard
             stuck = self._held.waiting and silence > self._stream.unfinished_seconds
             if stuck or silence > self._client.model.timeout_seconds:
-                raise ClientLost(f"the client gave no output for {silence:.0f} s")
+                raise CallError("client_lost", f"the client gave no output for {silence:.0f} s")
 
     def _accept(self, reply: Reply) -> Reply:
         recoded = self._delivery.settle([call.id for call in reply.calls])

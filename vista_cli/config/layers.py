@@ -2,7 +2,7 @@
 
 from urllib.parse import urlsplit
 
-from vista_cli.config.providers import vendor_of
+from vista_cli.config.parts import PROVIDERS
 from vista_cli.data import Json, flatten, merge, nest
 from vista_cli.errors import UserError
 
@@ -33,7 +33,7 @@ def unshared(below: Json, above: Json, is_arm: bool = False) -> Json:
         return merge({"model": dict.fromkeys(OF_A_PROVIDER) | no_headers(old)}, above)
     if "base_url" not in new or server_of(new) == server_of(old):
         return above
-    is_vendor = vendor_of(provider) is not None
+    is_vendor = provider in PROVIDERS and PROVIDERS[provider].vendor is not None
     leaves_vendor = is_vendor and (is_arm or "api_key_env" in new)
     if not old.get("base_url") and not leaves_vendor:
         return above  # the first address given, which is the one that the key and headers are for

@@ -11,9 +11,8 @@ from pydantic.fields import FieldInfo
 
 from vista_cli.config.document import BLANK, MAX_BYTES, parse_yaml
 from vista_cli.config.layers import arm_of, overridden
-from vista_cli.config.presets import preset_keys, settle
+from vista_cli.config.presets import find_config, preset_keys, settle
 from vista_cli.config.schema import ARM_KEYS, Config
-from vista_cli.config.shipped import find_config
 from vista_cli.data import Json, flatten, merge
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError, suggest

@@ -1,11 +1,13 @@
-"""Presets, and the defaults that depend on the benchmark or the provider."""
+"""Presets, the defaults that depend on the benchmark or the provider, and the configs that come with the package."""
+
+from pathlib import Path
 
 from vista_cli.config.model_section import FLEX_RETRY_MINUTES
 from vista_cli.config.parts import PLAYERS
 from vista_cli.config.schema import Config
 from vista_cli.data import Json
 from vista_cli.environments.base import Benchmark
-from vista_cli.errors import UserError
+from vista_cli.errors import UserError, suggest
 
 PRESETS: dict[str, Json] = {
     "vista": {},
@@ -29,6 +31,7 @@ PRESETS: dict[str, Json] = {
     },
 }
 LEAN_GRID = {"scale": 4, "zoom_size": 512}
+PACKAGE = Path(__file__).parents[1]
 
 
 def preset_keys(preset: str, benchmark: Benchmark) -> dict[str, Json]:
@@ -75,3 +78,22 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
     if model.max_images is not None and agent.observation == "image" and model.max_images < shown:
         raise UserError(f"model.max_images: each action shows up to {shown} frames; see agent.shown_frames.")
     return config.model_copy(update={"agent": agent, "model": model})
+
+
+def shipped_configs() -> dict[str, Path]:
+    """A wheel holds them inside the package, and a checkout beside it."""
+    folder = PACKAGE / "configs" if (PACKAGE / "configs").is_dir() else PACKAGE.parent / "configs"
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+
+
+def find_config(given: Path) -> Path:
+    """The user's own file if there is one, and else the shipped config of that name."""
+    path = given.expanduser()
+    if len(path.parts) > 1 or (path.exists() and not path.is_dir()):
+        return path
+    shipped, name = shipped_configs(), path.name.removesuffix(".yaml")
+    if not path.suffix and (own := Path(f"{name}.yaml")).is_file():
+        return own
+    if name not in shipped:
+        raise UserError(f"{path}: No such file, and no shipped config of that name. {suggest(name, shipped)}")
+    return shipped[name]

@@ -1,6 +1,7 @@
 """The config's JSON Schema, as an editor needs it."""
 
-from vista_cli.config.schema import ARM_KEYS, AgentConfig, Config, Limits
+from vista_cli.config.limits import Limits
+from vista_cli.config.schema import ARM_KEYS, AgentConfig, Config
 from vista_cli.config.values import Liftable
 from vista_cli.data import Json
 

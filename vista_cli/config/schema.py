@@ -13,9 +13,10 @@ from pydantic import (
     model_validator,
 )
 
+from vista_cli.config.limits import Limits
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.config.parts import CONTEXTS
-from vista_cli.config.values import Dollars, Liftable, Name, Section, Switch, Word, built_in_or_own, own_part, word
+from vista_cli.config.values import Liftable, Name, Section, Switch, Word, built_in_or_own, own_part, word
 from vista_cli.data import Json
 
 ARM_KEYS = ("model", "agent", "limits", "clock")
@@ -84,31 +85,7 @@ class AgentConfig(Section):
     )
 
 
-class Limits(Section):
-    actions: int | None = Field(
-        default=None, ge=1, le=1_000_000, description="For each episode. Default: the benchmark's."
-    )
-    hours: float = Field(default=48, gt=0, description="For each episode. Time stopped or in an outage does not count.")
-    usd: Annotated[Dollars | None, Liftable] = Field(
-        default=50, description="One cap for the whole run, all arms together. `null` lifts it."
-    )
-    episode_usd: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
-        default=None, description="End an episode once it has cost this much."
-    )
-    levels: Annotated[Annotated[int, Field(ge=1)] | None, Liftable] = Field(
-        default=None, description="End an episode once it has completed this many levels."
-    )
-    step_seconds: float = Field(
-        default=60,
-        gt=0,
-        description="How long a grid game may take over one action, or a tool of your own over one call.",
-    )
-    level_cutoff: Annotated[Annotated[float, Field(gt=0)] | None, Liftable] = Field(
-        default=None, description="End a grid game when a level has taken this many times its baseline count."
-    )
-
-
-class Branch(Section):
+class BranchConfig(Section):
     """Where in another run each episode starts."""
 
     model_config = ConfigDict(serialize_by_alias=True)
@@ -153,7 +130,7 @@ class Config(Section):
     model: ModelConfig = ModelConfig.model_construct()
     agent: AgentConfig = AgentConfig.model_construct()
     limits: Limits = Limits.model_construct()
-    branch: Branch = Branch()
+    branch: BranchConfig = BranchConfig()
     arms: dict[Name, dict[str, Any]] = Field(
         default={}, description="Variants by name. Each overrides `model`, `agent`, `limits` or `clock`."
     )

@@ -3,7 +3,8 @@
 import json
 from functools import cache
 
-from vista_cli.config.document import json_scalar
+from pydantic import BaseModel
+
 from vista_cli.config.parts import without_folder
 from vista_cli.config.schema import Config
 from vista_cli.data import Json, flatten, nest
@@ -19,9 +20,9 @@ FREE_KEYS = frozenset(
     }
 )
 
-WHAT_PLAYS = frozenset(
-    {"benchmark", "model.provider", "agent.preset", "branch.from"}
-)  # never taken from the stored config
+# These are never taken from the stored config.
+WHAT_PLAYS = frozenset({"benchmark", "model.provider", "agent.preset", "branch.from"})
+BY_SIZE = {"games": None, "repeats": None, "jobs": None}  # what differs in the logs of a run that has grown
 
 
 @cache
@@ -44,33 +45,26 @@ def shown_values(config: Json) -> Json:
     return values
 
 
-def shown_config(config: Json) -> Json:
-    return nest(shown_values(config))
+def read_config(config: Json) -> Config:
+    """As results show it. It is not validated, since a later release may refuse what an earlier one took."""
+    values = nest(shown_values(config))
+    for name, field in Config.model_fields.items():
+        if isinstance(field.default, BaseModel):
+            values[name] = type(field.default).model_construct(**values[name])
+    return Config.model_construct(**values)
 
 
 def changes_of_meaning(before: Json, after: Json) -> list[str]:
     """Each key that makes the two configs give different scores, with both values."""
-    if before == after:
+    if before == after or before | BY_SIZE == after | BY_SIZE:
         return []
     old, new = shown_values(before), shown_values(after)
     keys = [key for key in old if key not in FREE_KEYS and old[key] != new[key]]
     return [f"{key} ({json.dumps(old[key])} -> {json.dumps(new[key])})" for key in keys]
 
 
-def keeping_text(config: Config, stored: Json) -> Config:
-    """Up to 0.2.0, `.6` and `off` in `model.extra_body` were sent as text. A run that began so goes on so."""
-    old = stored["model"]["extra_body"]
-    if not read_alike(old, config.model.extra_body):
-        return config
-    return config.model_copy(update={"model": config.model.model_copy(update={"extra_body": old})})
-
-
-def read_alike(old: object, new: object) -> bool:
-    if isinstance(old, dict) and isinstance(new, dict):
-        return old.keys() == new.keys() and all(read_alike(old[key], new[key]) for key in old)
-    if isinstance(old, list) and isinstance(new, list):
-        return len(old) == len(new) and all(map(read_alike, old, new))
-    return old == new or (isinstance(old, str) and json_scalar(old) == new)
+def address_of(config: Json) -> str:
+    return (config["model"]["base_url"] or "the provider's own address").rstrip("/")
 
 
 def keeping_defaults(config: Config, stored: Json, chosen_then: list[str]) -> Config:

@@ -131,7 +131,7 @@ class Game(ABC):
     """
 
     roles: Sequence[Role]
-    releases: Sequence[str] = ()  # of vista, that played each logged turn; set before `start`
+    turns_without_own_resets = 0  # the first logged turns, if a grid game's own reset handler was skipped in them
 
     @abstractmethod
     async def start(self) -> Observation: ...
@@ -185,8 +185,7 @@ class Benchmark(ABC):
         return None
 
     def task_score(self, task: Task, repeats: Sequence[Outcome]) -> float | None:
-        scores = [outcome.score for outcome in repeats if outcome.score is not None]
-        return fmean(scores) if len(scores) == len(repeats) else None
+        return mean_score(repeats)
 
     def breakdown(self, episodes: Sequence[tuple[Task, Outcome]]) -> Json:
         """More figures for a run's entry in the scores: a number a key, or a table as {row: {column: number}}."""
@@ -215,6 +214,11 @@ class Benchmark(ABC):
     async def prepare(self, options: Options, shared: Shared) -> dict[str, str]:
         """Start what the games share, before any money is spent, and give its versions."""
         return {}
+
+
+def mean_score(outcomes: Sequence[Outcome]) -> float | None:
+    scores = [outcome.score for outcome in outcomes if outcome.score is not None]
+    return fmean(scores) if len(scores) == len(outcomes) else None
 
 
 def select(names: Mapping[str, Sequence[str]], wanted: Sequence[str] | None) -> list[str]:

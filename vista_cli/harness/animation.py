@@ -6,10 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from vista_cli.environments.frame import Frame
-from vista_cli.harness.contact_sheet import contact_sheet
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.frames import Place
-from vista_cli.harness.screen import evenly_spaced
+from vista_cli.harness.screen import contact_sheet, evenly_spaced
 
 KEY_FRAMES = 4  # from animations
 SHORT_PLAN = 5  # actions

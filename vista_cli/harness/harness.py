@@ -2,29 +2,30 @@
 
 from collections.abc import Sequence
 
+from vista_cli.config.limits import ACTION_LIMITS, Limits, limit_reached
 from vista_cli.config.schema import AgentConfig
-from vista_cli.config.user_code import UserCode
 from vista_cli.data import Json
 from vista_cli.environments.base import Game
 from vista_cli.environments.frame import Frame
 from vista_cli.errors import suggest
 from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
-from vista_cli.harness.decoded_frames import DecodedFrames
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.frames import Workbench
+from vista_cli.harness.frames import ColourLegend, DecodedFrames, Workbench
 from vista_cli.harness.history import History
-from vista_cli.harness.legend import ColourLegend
 from vista_cli.harness.notebook import Notebook
+from vista_cli.harness.presenter import Presenter
 from vista_cli.harness.recorded_game import RecordedGame
-from vista_cli.harness.sight import Sight, Standing
 from vista_cli.harness.tools import offered_tools
 from vista_cli.harness.tools.base import by_parameter
 from vista_cli.harness.tools.own import ToolFailed
 from vista_cli.harness.tools.play import PlayTool
-from vista_cli.results.events import Call, FinalEnd, Part, Result
+from vista_cli.plan.user_code import UserCode
+from vista_cli.results.events import Call, Part, Result
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import Pictures
-from vista_cli.results.tally import Tally, tally_readable
+from vista_cli.results.stored_episode import read_whole
+from vista_cli.results.totals import Tally
+from vista_cli.stops import FinalEnd
 
 
 class Harness:
@@ -36,22 +37,20 @@ class Harness:
         log: EventLog,
         tally: Tally,
         settings: AgentConfig,
-        actions: int,
+        limits: Limits,
         own_tools: Sequence[UserCode] = (),
-        levels: int | None = None,
-        tool_seconds: float = 60,
     ) -> None:
-        self.roles, self.settings, self.turns = game.roles, settings, tally.turns
+        self.roles, self.settings, self.limits, self.turns = game.roles, settings, limits, tally.turns
         self.pictures = Pictures(log.folder)
-        self._log, self._tally, self._actions, self._levels = log, tally, actions, levels
+        self._log, self._tally = log, tally
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
-        self.sight = Sight(self.store, self._standing)
-        self.play_tool = PlayTool(self.recorded, self.store, self.sight, log)
+        self.presenter = Presenter(self.store, self._actions_left)
+        self.play_tool = PlayTool(self.recorded, self.store, self.presenter, log)
         self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
         self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
         self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
-        self._tools = offered_tools(settings, own_tools, tool_seconds)
+        self._tools = offered_tools(settings, own_tools, min(limits.step_seconds, limits.hours * 3600))
 
     async def open(self, same_pixels: bool = True) -> None:
         """Start the game, and replay into it whatever the log already holds."""
@@ -66,20 +65,16 @@ class Harness:
 
     @property
     def end(self) -> FinalEnd | None:
-        last = self.turns[-1]
-        if last.end:
-            return last.end
-        if self._levels and last.levels_completed >= self._levels:
-            return "level_limit"
-        return "action_limit" if self._tally.totals.actions >= self._actions else None
+        """By the game, or by a limit that the player is told of."""
+        return self.turns[-1].end or limit_reached(self.limits, self._tally, self._log.seconds, ACTION_LIMITS)
 
     @property
     def role(self) -> int:
         """Whose turn it is."""
         return self.turns[-1].next_role
 
-    def _standing(self) -> Standing:
-        return Standing(over=self.end is not None, actions_left=self._actions - self._tally.totals.actions)
+    def _actions_left(self) -> int:
+        return 0 if self.end else (self.limits.actions or 0) - self._tally.totals.actions
 
     def tools(self, role: int) -> list[Json]:
         others = [describe(tool.name, tool.description, tool.arguments) for tool in self._tools.values()]
@@ -105,9 +100,9 @@ class Harness:
 
     def _failures_accepted(self) -> bool:
         """The first failure of a user's tool stops the run. To run it again with the same code is to accept them."""
-        if self._tally.failure_seen or self._tally.totals.tool_failures:
+        if self._tally.tool_failed or self._tally.totals.tool_failures:
             return True
-        return any(tally_readable(episode).failure_seen for episode in self.pictures.folder.parent.iterdir())
+        return any(read_whole(episode).tally.tool_failed for episode in self.pictures.folder.parent.iterdir())
 
     async def _run_tool(self, role: int, call: Call) -> tuple[Part, ...]:
         if call.tool not in self._tools:
@@ -142,4 +137,4 @@ class Harness:
         if underway:
             sections.append(f"The last action:\n{self._history.event(self.turns[-1])}")
         heading = "The game is under way." if underway else "The game begins."
-        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.sight.whole(role))
+        return ("\n\n".join([f"{heading} {self.frame_size()}", *sections]), *self.presenter.whole(role))

@@ -1,15 +1,16 @@
-"""Dollars for tokens."""
+"""Dollars for tokens. A `Pricer` makes every charge: for the log, the cap, the estimate and `vista check`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from vista_cli.config.model_names import BEDROCK_ID, bare_name
 from vista_cli.config.model_section import ModelConfig, Price
-from vista_cli.config.providers import vendor_of
-from vista_cli.results.events import Usage
+from vista_cli.config.parts import PLAYERS
+from vista_cli.results.events import Reply
+from vista_cli.results.totals import NO_USAGE, Charge, Usage
 
 type Pricing = Callable[[Usage], float]
 
@@ -17,6 +18,74 @@ SAMPLE = Usage(input=1000, output=1000)
 # By how a gateway's prefix begins, as in vertex_ai/claude-opus-5.
 CLOUDS = {"azure": "azure", "bedrock": "aws", "vertex": "google", "gemini": "google", "google": "google"}
 TIER_FACTORS = {"flex": 0.5, "priority": 2, "fast": 2, "ultrafast": 6}  # where the table has no rates for a tier
+PROMPT_MARGIN = 1.25  # over our own count of a prompt's tokens
+OUTPUT_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")  # as the protocols name it
+
+
+class Pricer:
+    """Prices one player's calls, at the service tier of its latest reply. The tier None is the standard one."""
+
+    def __init__(
+        self,
+        config: ModelConfig,
+        *,
+        billed: bool = True,
+        longest_reply: int | None = None,
+        unasked_tiers: Iterable[str] = (),
+        surcharge: float = 1,
+    ) -> None:
+        """Calls that are not `billed` are covered by a subscription. `longest_reply` replaces the config's limit."""
+        self.billed, self._config, self._surcharge = billed, config, surcharge
+        limits = [config.max_output_tokens, *(config.extra_body.get(name) for name in OUTPUT_LIMITS)]
+        self._longest_reply = (
+            max(limit for limit in limits if isinstance(limit, int)) if longest_reply is None else longest_reply
+        )
+        self._pricing = cache(partial(pricing_for, config))
+        self.known = self._pricing(None) is not None
+        self._tier: str | None = None
+        self._dearest_tier: str | None = None
+        fields = (
+            config.extra_body if config.provider in PLAYERS else {}
+        )  # a user's own player gives them its own meaning
+        asked = fields.get("service_tier") or fields.get("speed") or config.tier
+        self._tier_unless_told = None if asked in (None, "flex") else str(asked)  # a discount needs the server's word
+        for tier in (*unasked_tiers, asked):
+            self.served_at(tier)
+
+    @property
+    def paid(self) -> bool:
+        """Whether a call is known to cost the user money."""
+        return self.billed and self.known and self._config.price != "free"
+
+    def served_at(self, tier: object) -> None:
+        self._tier = str(tier) if tier else self._tier_unless_told
+        if self._tier != self._dearest_tier and self._usd(SAMPLE, self._tier) > self._usd(SAMPLE, self._dearest_tier):
+            self._dearest_tier = self._tier
+
+    def charge(self, usage: Usage) -> Charge:
+        usd = self._usd(usage, self._tier)
+        return Charge(usd, 0 if self.billed else usd, self.known)
+
+    def priced(self, reply: Reply) -> Reply:
+        """The reply with its cost. A figure that it brings, as a router's does, is kept."""
+        if not self.billed:
+            reply = replace(reply, billed=False)
+        if reply.usd or reply.served.get("free") or (reply.usage == NO_USAGE and not reply.estimated):
+            return reply
+        return replace(reply, usd=self.charge(reply.usage).amount, priced=self.known)
+
+    def highest_cost(self, prompt_tokens: int) -> Charge:
+        """What to set aside under the cap: the longest reply, after a prompt that misses the cache."""
+        if not self.billed or not self._longest_reply:
+            return Charge()
+        tokens = round(prompt_tokens * PROMPT_MARGIN)
+        uncached = Usage(input=tokens, output=self._longest_reply)
+        written = replace(uncached, cache_write=tokens, cache_write_1h=tokens if self._config.cache == "1h" else 0)
+        return Charge(max(self._usd(usage, self._dearest_tier) for usage in (uncached, written)), known=self.known)
+
+    def _usd(self, usage: Usage, tier: str | None) -> float:
+        pricing = self._pricing(tier)
+        return pricing(usage) * self._surcharge if pricing else 0
 
 
 def pricing_for(config: ModelConfig, tier: str | None = None) -> Pricing | None:
@@ -57,7 +126,7 @@ def listings(config: ModelConfig) -> Iterator[tuple[str, dict[str, str]]]:
     lists = [cloud for prefix in prefixes for word, cloud in CLOUDS.items() if prefix.startswith(word)]
     if BEDROCK_ID.fullmatch(last):
         lists.append("aws")
-    vendor = vendor_of(config.provider)
+    vendor = PLAYERS[config.provider].vendor if config.provider in PLAYERS else None
     if vendor:
         lists.append(vendor)
     if bare.startswith("gemini"):

@@ -1,15 +1,42 @@
-"""The player that a config names."""
+"""The player that a config names. The replies of a user's own player are checked before they reach the log."""
 
 import pkgutil
 from typing import cast
 
+from pydantic_core import PydanticSerializationError
+
 from vista_cli.config.parts import OUTSIDE_CLIENT, PLAYERS, REFERENCE_SOLVER
-from vista_cli.config.plan import EpisodeSpec, keep_keys_of
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
 from vista_cli.files import digest
-from vista_cli.models.base import Player, Seat
-from vista_cli.models.own import OwnPlayer
+from vista_cli.models.base import Player, Request, Seat
+from vista_cli.plan.episodes import EpisodeSpec, keep_keys_of
+from vista_cli.plan.user_code import UserCode
+from vista_cli.results.events import Reply
+from vista_cli.results.log import DamagedLog, codec, parse
+
+
+class OwnPlayer(Player):
+    """A reply that the log could not read back would make the whole episode unreadable."""
+
+    def __init__(self, player: Player, code: UserCode) -> None:
+        super().__init__(player.seat)
+        self._player, self._code = player, code
+        self.pricer = player.pricer
+
+    async def reply(self, request: Request) -> Reply:
+        reply = await self._player.reply(request)
+        if not isinstance(reply, Reply):
+            raise self._code.fault(f"`reply` returned {type(reply).__name__}, and must return a Reply.")
+        try:
+            logged = parse(codec().dump_json(reply, warnings=False))
+        except (DamagedLog, PydanticSerializationError) as error:
+            raise self._code.fault(f"its Reply cannot be logged ({error}).") from None
+        assert isinstance(logged, Reply)
+        return logged
+
+    async def close(self) -> None:
+        await self._player.close()
 
 
 def player_class(spec: EpisodeSpec) -> type[Player]:

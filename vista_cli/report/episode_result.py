@@ -1,55 +1,44 @@
-"""An episode's result, read from its folder."""
+"""Where one planned episode stands, finished or not."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vista_cli.config.fit import check_fit, is_priced
-from vista_cli.config.parts import OUTSIDE_CLIENT
-from vista_cli.data import Json, total
-from vista_cli.environments.base import Benchmark, Outcome, Task
-from vista_cli.report.recorded_scoring import RecordedScoring
-from vista_cli.results.events import FINAL_ENDS, Summary, Totals, Usage
-from vista_cli.results.layout import broken_link, earlier_attempts
-from vista_cli.results.log import LOG, DamagedLog, read_events, read_start, read_summary
-from vista_cli.results.migrations import migrate_summary
+from vista_cli.config.stored import changes_of_meaning
+from vista_cli.environments.base import Outcome, Task
+from vista_cli.report.scoring import SavedScoring, Scorer
+from vista_cli.results import migrations
+from vista_cli.results.events import Start, Summary
 from vista_cli.results.pictures import Pictures, frame_path
 from vista_cli.results.record import RunRecord
-from vista_cli.results.tally import Tally, spent, tally_readable
+from vista_cli.results.stored_episode import StoredEpisode, read_whole
+from vista_cli.results.totals import NO_USAGE, UNKNOWN, Charge, Totals, Usage
+from vista_cli.stops import FINAL_ENDS
+from vista_cli.terminal import listed
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EpisodeResult:
-    """Where one planned episode stands, finished or not."""
-
     folder: Path
     task: Task
     repeat: int
     end: str
     outcome: Outcome  # so far, if the end is not final
     totals: Totals
+    own_charge: Charge = field(default_factory=Charge)  # without its earlier attempts
     cause: str | None = None
     damaged: bool = False
-    versions: dict[str, str] = field(default_factory=dict)  # that began it
-    address: str | None = None  # of the server that began it
-    redone: int = 0
-    redone_usd: float | None = 0
-    seeded_by: int = 0  # the repeat whose game it played
-    priced: bool = True  # whether the cost of every call is known
+    foreign: bool = False  # the damage is that it is another run's, or cannot show whose it is
+    start: Start | None = None
     outside: bool = False  # an outside client played it, whose calls and tokens are not known
+    attempts: tuple[Charge, ...] = ()  # the cost of each that `--redo` set aside
 
     @property
     def final(self) -> bool:
         return self.end in FINAL_ENDS
 
     @property
-    def own_usd(self) -> float | None:
-        """Without its earlier attempts. None if it is not known."""
-        return self.totals.usd if self.priced else None
-
-    @property
-    def usd(self) -> float | None:
-        return total([self.own_usd, self.redone_usd])
+    def charge(self) -> Charge:
+        return sum(self.attempts, self.own_charge)
 
     @property
     def model_calls(self) -> int | None:
@@ -58,81 +47,92 @@ class EpisodeResult:
     @property
     def usage(self) -> Usage | None:
         """None where a model was called, and no tokens were counted."""
-        uncounted = self.totals.usage == Usage() and (self.totals.usd_estimated or not self.priced)
-        return None if self.outside or uncounted else self.totals.usage
+        called = self.totals.usd_estimated or not self.own_charge.known
+        return None if called and self.totals.usage == NO_USAGE else self.totals.usage
 
 
-def read_episode(
-    folder: Path, record: RunRecord, benchmark: Benchmark, task: Task, repeat: int, verify: bool = False
+def episode_result(
+    stored: StoredEpisode,
+    record: RunRecord,
+    scorer: Scorer,
+    task: Task,
+    repeat: int,
+    *,
+    outside: bool,
+    attempts: tuple[Charge, ...],
+    verify: bool = False,
 ) -> EpisodeResult:
-    start, cause, damaged = None, None, False
-    try:
-        if problem := broken_link(folder):
-            raise DamagedLog(problem)
-        start = check_fit(folder, record, task, repeat)
-        if summary := read_summary(folder):
-            summary = migrate_summary(summary, folder)
-            if (summary.task, summary.repeat) != (task.id, repeat):
-                raise DamagedLog(f"it ends with the summary of {summary.task}, repeat {summary.repeat}")
-            if verify:
-                check(folder, benchmark, task, summary)
-            end, outcome, totals = str(summary.end), summary.outcome, summary.totals
-        else:
-            tally = tally_of(folder)
-            outcome, totals = benchmark.outcome(task, tally.turns), tally.totals
-            end = "running" if (folder / LOG).exists() else "pending"
-            if tally.stop:
-                end, cause = tally.stop.end, tally.stop.cause
-    except (DamagedLog, OSError) as error:
-        end, cause, damaged = "error", f"damaged: {error}", True
-        outcome, totals = benchmark.outcome(task, []), Totals()
-        with suppress(OSError):
-            totals.usd, totals.unpriced_calls = spent(folder), tally_readable(folder).totals.unpriced_calls
-    attempts = earlier_attempts(folder)
+    start, summary, stop = stored.start, stored.summary, stored.tally.stop
+    foreign = misfit(start, record, task, repeat) if start else stored.damage
+    damage = foreign or stored.damage
+    if summary and not damage:
+        damage = fault_in_summary(stored.folder, summary, scorer, task, repeat, verify)
+    end: str
+    if damage:
+        end, outcome, totals = "error", scorer.outcome(task, []), Totals()
+    elif summary:
+        end, outcome, totals = summary.end, summary.outcome, summary.totals
+    else:
+        end = "running" if stored.exists else "pending"
+        outcome, totals = scorer.outcome(task, stored.tally.turns), stored.totals
+    if stop and not damage:
+        end = stop.end
+    charge = stored.charge if damage else totals.charge
     return EpisodeResult(
-        folder=folder,
+        folder=stored.folder,
         task=task,
         repeat=repeat,
         end=end,
         outcome=outcome,
         totals=totals,
-        cause=cause,
-        damaged=damaged,
-        versions=start.versions if start else {},
-        address=start.config["model"]["base_url"] if start else None,
-        redone=len(attempts),
-        redone_usd=total(cost_of_attempt(attempt, record.config) for attempt in attempts),
-        seeded_by=start.seeded_by if start else repeat,
-        priced=is_priced(start, record.config, totals, folder),
-        outside=record.config["model"]["provider"] == OUTSIDE_CLIENT,
+        own_charge=UNKNOWN if outside else charge,
+        cause=f"damaged: {damage}" if damage else stop.cause if stop else None,
+        damaged=bool(damage),
+        foreign=bool(foreign),
+        start=None if foreign else start,
+        outside=outside,
+        attempts=attempts,
     )
 
 
-def cost_of_attempt(folder: Path, config: Json) -> float | None:
-    start = None
-    with suppress(DamagedLog):
-        start = read_start(folder)
-    return spent(folder) if is_priced(start, config, tally_readable(folder).totals, folder) else None
-
-
-def tally_of(folder: Path) -> Tally:
-    tally = Tally()
-    for event in read_events(folder):
-        if not isinstance(event, Summary):
-            tally.apply(event)
-    return tally
-
-
-def check(folder: Path, benchmark: Benchmark, task: Task, summary: Summary) -> None:
-    """Recompute the summary from the whole log, and hash every frame."""
-    tally = tally_of(folder)
-    outcome = summary.outcome if isinstance(benchmark, RecordedScoring) else benchmark.outcome(task, tally.turns)
-    if outcome != summary.outcome or (tally.turns and tally.turns[-1].end not in (None, summary.end)):
-        raise DamagedLog("the summary's result is not what the turns give")
-    if tally.totals != summary.totals:
-        raise DamagedLog("the summary's totals are not what the events add up to")
-    pictures = Pictures(folder)
-    for step in tally.turns:
+def fault_in_summary(
+    folder: Path, summary: Summary, scorer: Scorer, task: Task, repeat: int, verify: bool
+) -> str | None:
+    """With `verify`, the summary is worked out again from the whole log, and every frame is hashed."""
+    if (summary.task, summary.repeat) != (task.id, repeat):
+        return f"it ends with the summary of {summary.task}, repeat {summary.repeat}"
+    if not verify:
+        return None
+    whole, pictures = read_whole(folder), Pictures(folder)
+    if whole.damage:
+        return whole.damage
+    turns = whole.tally.turns
+    outcome = summary.outcome if isinstance(scorer, SavedScoring) else scorer.outcome(task, turns)
+    if outcome != summary.outcome or (turns and turns[-1].end not in (None, summary.end)):
+        return "the summary's result is not what the turns give"
+    if whole.totals != summary.totals:
+        return "the summary's totals are not what the events add up to"
+    for step in turns:
         for index, expected in enumerate(step.frames):
             if not pictures.intact(path := frame_path(step.turn, index), expected):
-                raise DamagedLog(f"{path} is missing or altered")
+                return f"{path} is missing or altered"
+    return None
+
+
+def misfit(start: Start, record: RunRecord, task: Task, repeat: int) -> str | None:
+    """Why an episode cannot count as the run's play of this task and repeat, wherever its folder came from."""
+    if (start.task.id, start.repeat) != (task.id, repeat):
+        return f"it is the log of {start.task.id}, repeat {start.repeat}"
+    changes = changes_of_meaning(record.config, start.config)
+    if start.task.version != task.version:
+        changes.append("the game's version")
+    if start.versions.get("protocol") not in record.versions["protocol"]:
+        changes.append("the benchmark's protocol version")
+    if task.id in record.inputs:
+        planned = record.inputs[task.id]
+        changes += changed_inputs(migrations.inputs_of_episode(start, planned), planned)
+    return f"it was played with other settings than this run's: {listed(changes, 8, '; ')}" if changes else None
+
+
+def changed_inputs(before: dict[str, str], after: dict[str, str]) -> list[str]:
+    return [f"the {name}" for name in before | after if before.get(name) != after.get(name)]

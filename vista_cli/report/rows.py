@@ -9,9 +9,10 @@ from vista_cli.data import Json, total
 from vista_cli.harness.history import level_of
 from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.run_result import RunResult
-from vista_cli.report.scores import episode_entry, run_entry, tokens
-from vista_cli.results.events import Branch, Failure, Reply, Step, Usage
+from vista_cli.report.scores import score_episode, score_run, tokens_json
+from vista_cli.results.events import Branch, Failure, Reply, Step
 from vista_cli.results.log import DamagedLog, read_events
+from vista_cli.results.totals import Usage
 
 FLOATS = ("score", "score_so_far", "lower_bound", "seconds", "usd", "usd_estimated", "usd_discarded", "usd_inherited")
 
@@ -28,7 +29,7 @@ class Results:
         """A row for each run or arm."""
         rows = []
         for run in self._runs:
-            entry = run_entry(run)
+            entry = score_run(run).as_json()
             entry["interval_low"], entry["interval_high"] = entry.pop("interval") or (None, None)
             entry["episodes"], entry["notes"] = len(run.episodes), "\n".join(entry["notes"])
             rows.append(flat(entry))
@@ -37,7 +38,7 @@ class Results:
     @cached_property
     def episodes(self) -> list[Json]:
         unfinished = {"score_so_far": None, "cause": None, "damaged": False}
-        rows = [flat(unfinished | episode_entry(episode)) | keys for keys, episode in self._episodes()]
+        rows = [flat(unfinished | score_episode(episode).as_json()) | keys for keys, episode in self._episodes()]
         return with_the_same_keys(rows)
 
     @cached_property
@@ -91,7 +92,7 @@ def events_by_turn(episode: EpisodeResult) -> Iterator[tuple[Step, Step | Reply 
 
 
 def cost_of(call: Reply | Failure, episode: EpisodeResult) -> float | None:
-    return call.usd if call.usd or episode.priced else None
+    return call.usd if call.usd or episode.own_charge.known else None
 
 
 def call_rows(episode: EpisodeResult) -> Iterator[Json]:
@@ -105,7 +106,7 @@ def call_rows(episode: EpisodeResult) -> Iterator[Json]:
             "role": event.role,
             "stop": event.stop if isinstance(event, Reply) else "failed",
             "tools": ",".join(call.tool for call in reply.calls),
-            "tokens": tokens(None if reply.estimated and reply.usage == Usage() else reply.usage),
+            "tokens": tokens_json(None if reply.estimated and reply.usage == Usage() else reply.usage),
             "usd": cost_of(event, episode),
             "seconds": event.t,
         }

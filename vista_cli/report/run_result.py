@@ -1,24 +1,28 @@
 """Finding the runs under a path, and reading each one's episodes."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
-from vista_cli.config.stored import shown_config
-from vista_cli.environments.base import Benchmark, select
-from vista_cli.environments.registry import BUILT_IN, get_benchmark
+from vista_cli.config.parts import CLIENTS, OUTSIDE_CLIENT
+from vista_cli.config.schema import Config
+from vista_cli.config.stored import read_config
+from vista_cli.environments.base import Outcome, mean_score, select
+from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
-from vista_cli.report import rubric
-from vista_cli.report.episode_result import EpisodeResult, read_episode, tally_of
-from vista_cli.report.recorded_scoring import benchmark_for_reports, save_scoring, turns_key
-from vista_cli.report.recording_notes import recording_notes
+from vista_cli.report.episode_result import EpisodeResult, episode_result
+from vista_cli.report.scoring import LEVEL_SHARE, Scorer, Scoring, level_share, scorer_for_reports, scoring_of
 from vista_cli.report.statistics import aggregate
+from vista_cli.results import migrations
 from vista_cli.results.events import Start
-from vista_cli.results.layout import RECORD, REDONE, broken_link, episode_name, walk
+from vista_cli.results.layout import RECORD, REDONE, broken_link, earlier_attempts, episode_name, walk
 from vista_cli.results.log import LOG, DamagedLog, read_start
 from vista_cli.results.record import RunRecord, read_record
+from vista_cli.results.stored_episode import StoredEpisodes
+from vista_cli.results.totals import UNKNOWN, Basis, Charge, Totals
 from vista_cli.terminal import listed
 
 
@@ -28,8 +32,18 @@ class RunResult:
 
     folder: Path
     record: RunRecord
-    benchmark: Benchmark
+    config: Config  # the record's, with the user's files named without their folders
+    scorer: Scorer
     episodes: list[EpisodeResult]
+    left_out: tuple[str, ...] = ()  # tasks that it planned, and that the reader has chosen to leave out
+    without_baselines: tuple[str, ...] = ()  # tasks on whose account every game is scored by its share of levels
+
+    @cached_property
+    def scoring(self) -> Scoring:
+        scoring = scoring_of(self.scorer, self.record.tasks)
+        return (
+            replace(scoring, metric=LEVEL_SHARE, mean="arithmetic", published=[]) if self.without_baselines else scoring
+        )
 
     @property
     def label(self) -> str:
@@ -43,14 +57,35 @@ class RunResult:
     def games(self) -> int:
         return len({episode.task.game for episode in self.episodes})
 
+    @cached_property
+    def charge(self) -> Charge:
+        charges = [episode.charge for episode in self.episodes]
+        amount, covered = sum(each.amount for each in charges), sum(each.totals.usd_unbilled for each in self.episodes)
+        return Charge(amount, covered, all(each.known for each in charges))
+
     @property
-    def versions(self) -> dict[str, str]:
+    def usd_basis(self) -> Basis:
+        model = self.config.model
+        return self.charge.basis(on_a_subscription=model.provider in CLIENTS and not model.api_key_env)
+
+    @cached_property
+    def versions(self) -> dict[str, list[str]]:
         """Each with every value that has played a part, in episodes that were copied in too."""
-        found = {name: dict.fromkeys(text.split(", ")) for name, text in self.record.versions.items()}
+        found = {name: dict.fromkeys(values) for name, values in self.record.versions.items()}
         for episode in self.episodes:
-            for name, version in episode.versions.items():
+            for name, version in episode.start.versions.items() if episode.start else ():
                 found.setdefault(name, {})[version] = None
-        return {name: ", ".join(values) for name, values in found.items()}
+        return {name: list(values) for name, values in found.items()}
+
+    def total[N: (int, float)](self, amount: Callable[[Totals], N]) -> N:
+        return sum(amount(episode.totals) for episode in self.episodes)
+
+    def counts(self, by_name: Callable[[Totals], dict[str, int]]) -> Counter[str]:
+        found: Counter[str] = Counter()
+        for episode in self.episodes:
+            if counts := by_name(episode.totals):
+                found.update(counts)
+        return found
 
     def by_task(self) -> dict[str, list[EpisodeResult]]:
         tasks = defaultdict(list)
@@ -68,36 +103,39 @@ class RunResult:
         return dict(sorted(games.items()))
 
     def task_score(self, repeats: list[EpisodeResult]) -> float | None:
-        return self.benchmark.task_score(repeats[0].task, [episode.outcome for episode in repeats])
+        outcomes = [episode.outcome for episode in repeats]
+        return mean_score(outcomes) if self.without_baselines else self.scorer.task_score(repeats[0].task, outcomes)
 
     def score_so_far(self) -> float | None:
         games = self.by_game(self.task_score)
-        return aggregate(list(games.values()), self.benchmark.mean) if games else None
+        return aggregate(list(games.values()), self.scoring.mean) if games else None
 
     def only(self, tasks: Collection[str]) -> "RunResult":
-        """As if it had planned only these tasks, with a note that it planned more."""
-        kept = [task for task in self.record.tasks if task.id in tasks]
-        planned = len(self.record.tasks)
-        if len(kept) == planned:
+        """As if it had planned only these tasks."""
+        left_out = tuple(task.id for task in self.record.tasks if task.id not in tasks)
+        if not left_out:
             return self
-        dropped = [task.id for task in self.record.tasks if task.id not in tasks]
-        note = f"Chosen after the run: {len(kept)} of the {planned} tasks that it planned, without {listed(dropped)}."
-        return replace(
-            self,
-            record=replace(self.record, tasks=kept, left_out=0),
-            benchmark=rubric.noted(self.benchmark, note),
-            episodes=[episode for episode in self.episodes if episode.task.id in tasks],
-        )
+        record = replace(self.record, tasks=[task for task in self.record.tasks if task.id in tasks], left_out=0)
+        episodes = [episode for episode in self.episodes if episode.task.id in tasks]
+        return replace(self, record=record, episodes=episodes, left_out=left_out)
 
-    def as_scored(self, unscored: Sequence[str] | None = None) -> "RunResult":
-        """With the share of levels completed as its metric, if any task has no score: its own, or `unscored`."""
-        if unscored is None:
-            unscored = rubric.without_baselines(self.episodes)
-        benchmark = rubric.noted(self.benchmark, *recording_notes(self.record, self.episodes))
-        if not unscored:
-            return replace(self, benchmark=benchmark)
-        episodes = [rubric.with_level_share(episode, benchmark.metric) for episode in self.episodes]
-        return replace(self, benchmark=rubric.by_levels(benchmark, unscored), episodes=episodes)
+    def as_scored(self, together_with: Sequence["RunResult"] = ()) -> "RunResult":
+        """With the share of levels completed as its metric, if any task has no score and levels can stand in.
+
+        Runs that are scored `together_with` each other get one metric.
+        """
+        episodes = [episode for run in together_with or [self] for episode in run.episodes]
+        unscored = tuple(dict.fromkeys(episode.task.id for episode in episodes if episode.outcome.score is None))
+        if not unscored or any(episode.outcome.levels is None for episode in episodes):
+            return self
+        by_levels = [with_level_share(episode, self.scorer.metric) for episode in self.episodes]
+        return replace(self, episodes=by_levels, without_baselines=unscored)
+
+
+def with_level_share(episode: EpisodeResult, metric: str) -> EpisodeResult:
+    """The benchmark's own score moves into the details, under its metric's name."""
+    own = {metric: episode.outcome.score if episode.final else None}
+    return replace(episode, outcome=Outcome(level_share(episode.outcome), episode.outcome.details | own))
 
 
 def read_runs(
@@ -146,51 +184,53 @@ def find_folders(paths: Iterable[Path], follow_links: bool = True) -> list[Path]
         root = path.parent if path.is_file() else path
         if not root.is_dir():
             raise UserError(f"{path}: there is no such folder.")
-        folders = [folder for folder in walk(root, follow_links) if REDONE not in folder.parts[len(root.parts) :]]
-        runs = {folder for folder in folders if (folder / RECORD).is_file()}
+        folders = list(walk(root, follow_links, into_runs=False))
         if not folders:
             raise UserError(f"{path} holds no results.")
         for folder in folders:
-            if folder in runs or folder.parent not in runs:
-                found.setdefault(Path(os.path.realpath(folder)), folder)
+            found.setdefault(Path(os.path.realpath(folder)), folder)
     return list(found.values())
 
 
-def read_run(folder: Path, verify: bool = False, playing: bool = False) -> RunResult:
-    """Only a command that is `playing` the run loads a plug-in benchmark."""
+def read_run(folder: Path, verify: bool = False, playing: StoredEpisodes | None = None) -> RunResult:
+    """A command that is `playing` the run gives the logs that it has read. Only it loads a plug-in benchmark."""
     if problem := broken_link(folder):
         raise UserError(f"{problem}.")
     if (folder / RECORD).is_file():
-        record = read_record(folder)
+        run, record = folder, read_record(folder)
         planned = [(folder / episode_name(task.id, repeat), task, repeat) for task, repeat in record.episodes()]
     else:
         start = require_start(folder)
-        record = RunRecord(
-            name=start.run,
-            arm=start.arm,
-            benchmark=start.benchmark,
-            config=start.config,
-            versions=start.versions,
-            games=start.games,
-            repeats=1,
-            tasks=[start.task],
-            inputs={start.task.id: start.inputs},
+        run, record, planned = folder.parent, record_of_episode(start), [(folder, start.task, start.repeat)]
+    scorer = scorer_for_reports(record.benchmark, run) if playing is None else get_benchmark(record.benchmark)
+    stored, config = StoredEpisodes() if playing is None else playing, read_config(record.config)
+    outside, any_redone = config.model.provider == OUTSIDE_CLIENT, os.path.isdir(run / REDONE)
+    episodes = []
+    for path, task, repeat in planned:
+        attempts = (
+            tuple(UNKNOWN if outside else stored[old].charge for old in earlier_attempts(path)) if any_redone else ()
         )
-        planned = [(folder, start.task, start.repeat)]
-    run = folder if (folder / RECORD).is_file() else folder.parent
-    benchmark = get_benchmark(record.benchmark) if playing else benchmark_for_reports(record.benchmark, run)
-    record = replace(record, config=shown_config(record.config))
-    episodes = [read_episode(path, record, benchmark, task, repeat, verify) for path, task, repeat in planned]
-    return RunResult(folder, record, benchmark, episodes)
+        episodes.append(
+            episode_result(
+                stored[path], record, scorer, task, repeat, outside=outside, attempts=attempts, verify=verify
+            )
+        )
+    return RunResult(folder, record, config, scorer, episodes)
 
 
-def record_plugin_scoring(folder: Path) -> None:
-    if read_record(folder).benchmark in BUILT_IN:
-        return
-    run = read_run(folder, playing=True)
-    unfinished = [episode for episode in run.episodes if not episode.final and not episode.damaged]
-    so_far = {turns_key(episode.task, tally_of(episode.folder).turns): episode.outcome for episode in unfinished}
-    save_scoring(folder, run.benchmark, [(episode.task, episode.outcome) for episode in run.episodes], so_far)
+def record_of_episode(start: Start) -> RunRecord:
+    """For an episode that is scored by itself."""
+    return RunRecord(
+        name=start.run,
+        arm=start.arm,
+        benchmark=start.benchmark,
+        config=start.config,
+        versions={name: [version] for name, version in start.versions.items()},
+        games=start.games,
+        repeats=1,
+        tasks=[start.task],
+        inputs={start.task.id: migrations.inputs_of_episode(start, {})},
+    )
 
 
 def require_start(episode: Path) -> Start:

@@ -1,19 +1,18 @@
 """The records of `events.jsonl`. Everything that an episode knows is derived from them."""
 
-from dataclasses import dataclass, field, fields
-from typing import Any, Literal, get_args
+from dataclasses import dataclass, field
+from typing import Any, Literal
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Outcome, Status, Task
+from vista_cli.results.totals import NO_USAGE, Charge, Inherited, Totals, Usage
+from vista_cli.stops import FinalEnd, OpenEnd, StopReason
 
 FORMAT = 3
 
-FinalEnd = Literal[
-    "won", "lost", "finished", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"
-]
-FINAL_ENDS = frozenset(get_args(FinalEnd))
 Measure = Literal["tokens", "images", "bytes"]
-FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped"]
+# `too_large` and `stuck` end the context. `dropped` was given up in flight, and `test` only tested the server.
+FailureKind = Literal["transient", "too_large", "rejected", "stuck", "fatal", "dropped", "test"]
 ContextReason = Literal["start", "checkpoint", "forced", "window", "strategy"]
 SayReason = Literal["nudge", "turn", "checkpoint", "question", "resume", "strategy"]
 NoteName = Literal["guide", "working"]
@@ -38,18 +37,6 @@ class Call:
     id: str
     tool: str
     arguments: str  # as the model wrote them, so perhaps not JSON
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Usage:
-    input: int = 0  # the whole prompt, cached or not
-    cache_read: int = 0
-    cache_write: int = 0
-    cache_write_1h: int = 0  # the part of `cache_write` that is kept for an hour
-    output: int = 0  # reasoning included
-
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(**{item.name: getattr(self, item.name) + getattr(other, item.name) for item in fields(self)})
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -84,20 +71,6 @@ class Upgrade:
     type: Literal["upgrade"] = "upgrade"
     versions: dict[str, str]
     t: float = 0
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Inherited:
-    """What an episode took over from another run."""
-
-    source: str = ""
-    player: str = ""  # of that run
-    actions: int = 0
-    players: list[tuple[str, int]] = field(default_factory=list)  # in order, with their actions; empty before format 3
-    model_calls: int | None = 0  # None where an outside client made some
-    usd: float | None = 0  # None if not known
-    fresh_context: bool = False
-    cut_at: int | None = None  # the last turn that a plan of the source's may play
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -184,12 +157,16 @@ class Reply:
     calls: tuple[Call, ...] = ()
     raw: list[Any] | None = None  # the provider's own blocks, replayed exactly
     served: Json = field(default_factory=dict)  # what the server said of itself, such as the model's full name
-    usage: Usage = Usage()
+    usage: Usage = NO_USAGE
     usd: float = 0
     estimated: bool = False  # the server gave no usage
     billed: bool = True  # else a subscription covers it, and `usd` is what the API would have charged
     priced: bool = True  # else what it cost is not known
     t: float = 0
+
+    @property
+    def charge(self) -> Charge:
+        return Charge(self.usd, 0 if self.billed else self.usd, self.priced)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -203,7 +180,7 @@ class ExtraUsage:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Failure:
-    """A request that got no whole reply."""
+    """A request that gave no reply to play."""
 
     type: Literal["failure"] = "failure"
     role: int
@@ -232,41 +209,10 @@ class Stop:
     """Play broke off. Events after this one come from a later command."""
 
     type: Literal["stop"] = "stop"
-    end: Literal["interrupted", "paused", "error"]
+    end: OpenEnd
     cause: str
-    suspect: bool = False  # the server seemed not to be giving the model all that was sent
-    miswired: bool = False  # no reply had become an action, so the next command starts the episode again
-    tool_failed: bool = False  # the user's own; after this, such a failure is only told to the player
+    reason: StopReason
     t: float = 0
-
-
-@dataclass(slots=True, kw_only=True)
-class Totals:
-    actions: int = 0
-    frames: int = 0
-    model_calls: int = 0
-    failed_calls: int = 0
-    usage: Usage = Usage()
-    usd: float = 0
-    usd_estimated: float = 0  # the part of `usd` that no server confirmed
-    usd_discarded: float = 0  # the part that bought no usable reply
-    usd_unbilled: float = 0  # the part that a subscription covers
-    unpriced_calls: int = 0  # whose cost is not known, and is not in `usd`
-    refusals: dict[str, int] = field(default_factory=dict)  # by the server's category; empty before format 3
-    clients: dict[str, int] = field(default_factory=dict)  # replies, by the version of the client that got them
-    restarts: int = 0  # contexts that were lost with their client
-    recoded_images: int = 0  # that a client compressed again
-    served: dict[str, int] = field(default_factory=dict)  # replies, by the model that the server named
-    tools: dict[str, int] = field(default_factory=dict)
-    mistakes: int = 0
-    tool_failures: int = 0
-    handoffs: int = 0
-    overflows: int = 0  # requests that the server found too large
-    abandoned: int = 0  # contexts that the server would not take, for no stated reason
-    concessions: dict[str, int] = field(default_factory=dict)  # replies, by what was changed to get them
-    suspect: bool = False
-    seconds: float = 0
-    inherited: Inherited | None = None  # its actions, frames and seconds count above, and nothing else of it
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -49,29 +49,34 @@ def broken_link(folder: Path) -> str | None:
     return None
 
 
-def walk(root: Path, follow_links: bool = True) -> Iterator[Path]:
+def walk(root: Path, follow_links: bool = True, into_runs: bool = True) -> Iterator[Path]:
     """Every run and episode folder at or under `root`, once, parents first, without listing any episode's frames.
 
-    A broken link is given too, since it may have been either.
+    A broken link is given too, since it may have been either. Without `into_runs`, a run's own episodes and their
+    earlier attempts are left out.
     """
     seen = set()
 
-    def visit(folder: Path) -> Iterator[Path]:
-        if broken_link(folder):
-            yield folder
+    def visit(folder: str, in_a_run: bool) -> Iterator[Path]:
+        is_episode = os.path.isfile(os.path.join(folder, LOG))  # as strings, since a run may have thousands
+        is_broken = not is_episode and broken_link(Path(folder))
+        if in_a_run and not into_runs and (is_episode or is_broken):
+            return
+        if is_broken:
+            yield Path(folder)
             return
         status = os.stat(folder)
         if (status.st_dev, status.st_ino) in seen:
             return
         seen.add((status.st_dev, status.st_ino))
-        is_episode = os.path.isfile(folder / LOG)
-        if is_episode or os.path.isfile(folder / RECORD):
-            yield folder
-        if not is_episode:
-            for name in subfolders(folder, follow_links):
-                yield from visit(folder / name)
+        is_run = not is_episode and os.path.isfile(os.path.join(folder, RECORD))
+        if is_episode or is_run:
+            yield Path(folder)
+        for name in () if is_episode else subfolders(Path(folder), follow_links):
+            if into_runs or name != REDONE:
+                yield from visit(os.path.join(folder, name), is_run)
 
-    return visit(root)
+    return visit(os.fspath(root), in_a_run=False)
 
 
 def subfolders(folder: Path, follow_links: bool) -> list[str]:

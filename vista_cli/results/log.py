@@ -7,16 +7,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Annotated, BinaryIO
+from typing import Annotated, BinaryIO, cast
 
 from pydantic import Field, TypeAdapter, ValidationError
 
 from vista_cli.clock import awake
 from vista_cli.errors import explain
 from vista_cli.redaction import keep_ambient_secrets, redact_play
+from vista_cli.results import migrations
 from vista_cli.results.events import FORMAT, Event, Reply, Start, Step, Summary
 
 LOG = "events.jsonl"
+FORMAT_FIELD = re.compile(rb'\{"type": ?"(?:start|summary)", ?"format": ?(\d+)')
 TAIL_BYTES = 2048  # enough for most last lines
 
 
@@ -30,10 +32,12 @@ def codec() -> TypeAdapter[Event]:
 
 
 def parse(line: bytes) -> Event:
-    if (found := re.match(rb'\{"type": ?"(?:start|summary)", ?"format": ?(\d+)', line)) and int(found[1]) > FORMAT:
+    if (found := FORMAT_FIELD.match(line)) and int(found[1]) > FORMAT:
         raise DamagedLog(f"it has format {int(found[1])}, which needs a newer vista")
-    try:
+    with suppress(ValidationError):
         return codec().validate_json(line)
+    try:
+        return codec().validate_json(migrations.migrate_line(line))
     except ValidationError as error:
         raise DamagedLog(explain(error)) from None
 
@@ -57,7 +61,7 @@ def is_summary(line: bytes) -> bool:
 
 
 def read_events(folder: Path) -> Iterator[Event]:
-    turn = 0
+    turn, start = 0, None
     for number, line in enumerate(read_lines(folder), 1):
         try:
             event = parse(line)
@@ -69,7 +73,8 @@ def read_events(folder: Path) -> Iterator[Event]:
                 turn += 1
         except DamagedLog as error:
             raise DamagedLog(f"{LOG} line {number}: {error}") from None
-        yield event
+        start = start or cast(Start, event)
+        yield migrations.migrate_event(event, start)
 
 
 def read_start(folder: Path) -> Start | None:
@@ -78,30 +83,16 @@ def read_start(folder: Path) -> Start | None:
     return start if isinstance(start, Start) else None
 
 
-def read_last_line(folder: Path) -> bytes:
+def last_line(file: BinaryIO) -> bytes:
     """From the end of the file, reaching further back until the line's beginning is in view."""
-    with open(os.path.join(folder, LOG), "rb") as file:
-        size, reach = file.seek(0, os.SEEK_END), TAIL_BYTES
-        while True:
-            file.seek(max(0, size - reach))
-            tail = file.read()
-            newline = tail.rstrip().rfind(b"\n")
-            if newline >= 0 or reach >= size:
-                return tail[newline + 1 :]
-            reach *= 2
-
-
-def read_last_event(folder: Path) -> Event | None:
-    try:
-        return parse(read_last_line(folder))
-    except (OSError, DamagedLog):
-        return None
-
-
-def read_summary(folder: Path) -> Summary | None:
-    """The summary, if the episode is finished."""
-    event = read_last_event(folder)
-    return event if isinstance(event, Summary) else None
+    size, reach = file.seek(0, os.SEEK_END), TAIL_BYTES
+    while True:
+        file.seek(max(0, size - reach))
+        tail = file.read()
+        newline = tail.rstrip().rfind(b"\n")
+        if newline >= 0 or reach >= size:
+            return tail[newline + 1 :]
+        reach *= 2
 
 
 class EventLog:
@@ -135,7 +126,8 @@ class EventLog:
     def _end_last_line(self) -> None:
         """A whole event that lacks only its newline may be a paid reply, and must not be cut off as torn."""
         with suppress(FileNotFoundError, DamagedLog):
-            line = read_last_line(self.folder)
+            with (self.folder / LOG).open("rb") as log:
+                line = last_line(log)
             if not line.endswith(b"\n"):
                 parse(line)
                 with (self.folder / LOG).open("ab") as file:

@@ -1,14 +1,25 @@
-"""What an older format did not store, worked out from what it did. The files themselves are never rewritten."""
+"""All that is known of formats 1 and 2. Their files are never rewritten, and are read as if they were today's.
 
+Format 1 is release 0.1.0's, and format 2 is 0.2.0's. A log that was continued holds events of more than one.
+"""
+
+import json
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 from vista_cli.data import Json, flatten
-from vista_cli.results.events import Reply, Start, Summary, Totals, Usage
-from vista_cli.results.tally import own_events, tally_readable
+from vista_cli.results.events import FORMAT, Event, Reply, Start, Summary
+from vista_cli.results.totals import NO_USAGE, Inherited, Totals
+from vista_cli.stops import StopReason
 
-type Digests = dict[str, dict[str, str]]
-
+OLD_RELEASES = ("0.1.0", "0.2.0")
+STOP_FLAGS = {
+    "suspect": StopReason.INPUT_DROPPED,
+    "miswired": StopReason.NO_VALID_ACTION,
+    "tool_failed": StopReason.TOOL_FAILED,
+}
+CONST_AS_ENUM = "enum for const"  # format 2 logged this concession with every Chat Completions reply
 FORMAT_1_DEFAULTS: Json = {
     "seed": 0,
     "clock": "virtual",
@@ -23,6 +34,75 @@ FORMAT_1_PROVIDERS: dict[str, Json] = {
 }
 
 
+def migrate_line(line: bytes) -> bytes:
+    """A line that today's records cannot hold. A stop had flags in place of its reason."""
+    try:
+        event = json.loads(line)
+        if event["type"] != "stop":
+            return line
+    except (ValueError, LookupError, TypeError):
+        return line
+    flagged = [reason for flag, reason in STOP_FLAGS.items() if event.get(flag)]
+    return json.dumps({"reason": flagged[0] if flagged else StopReason.FAILED} | event).encode()
+
+
+def migrate_event(event: Event, start: Start) -> Event:
+    if start.format == FORMAT:
+        return event
+    if isinstance(event, Start) and event.format == 2 and event.config["model"]["provider"] == "openai-compatible":
+        return replace(event, tools=with_enums(event.tools))  # as they were sent
+    if not isinstance(event, Reply):
+        return event
+    if CONST_AS_ENUM in event.served.get("concessions", ()):
+        others = [name for name in event.served["concessions"] if name != CONST_AS_ENUM]
+        event = replace(event, served=event.served | {"concessions": others})
+    # A reply with no price was logged as costing nothing.
+    unpriced = not event.usd and (event.usage != NO_USAGE or event.estimated) and not event.served.get("free")
+    return replace(event, priced=False) if unpriced and start.config["model"]["price"] is None else event
+
+
+def with_enums(node: Any) -> Any:
+    if isinstance(node, list):
+        return [with_enums(item) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = {key: with_enums(value) for key, value in node.items()}
+    if "const" in node and not isinstance(node["const"], dict):  # which would be an argument of that name
+        node["enum"] = [node.pop("const")]
+    return node
+
+
+def migrate_summary(summary: Summary, start: Start, recount: Callable[[], Totals]) -> Summary:
+    """With the totals that its format lacked. `recount` reads the whole log."""
+    totals, model = summary.totals, start.config["model"]
+    by_a_script = not (totals.usd or totals.usage.input or totals.usage.output or model["base_url"])
+    if summary.format == FORMAT or by_a_script:
+        return summary
+    counted = recount()
+    totals = replace(totals, unpriced_calls=counted.unpriced_calls, concessions=counted.concessions)
+    if summary.format == 1:
+        totals = replace(
+            totals, usd_discarded=counted.usd_discarded, served=counted.served, abandoned=counted.abandoned
+        )
+    return replace(summary, totals=totals)
+
+
+def migrate_record(record: Json) -> Json:
+    """`run.json`, whose versions were joined by commas."""
+    if record["format"] == FORMAT:
+        return record
+    versions = {name: text.split(", ") for name, text in record["versions"].items()}
+    record = record | {"versions": versions}
+    if record["format"] > 1:
+        return record
+    inputs, wording = {}, {}
+    for task, named in record["inputs"].items():  # the digests of our own wording were among the user's files
+        wording[task] = {name: value for name, value in named.items() if name in ("prompts", "tools")}
+        inputs[task] = {name: value for name, value in named.items() if name not in wording[task]}
+    chosen = chosen_in_format_1(record["config"], record.get("changed", {}))
+    return record | {"inputs": inputs, "wording": wording, "chosen": chosen}
+
+
 def chosen_in_format_1(config: Json, beyond_preset: Json) -> list[str]:
     """The keys that the user must have set, since their values were not the defaults of the time."""
     values = flatten(config)
@@ -33,45 +113,51 @@ def chosen_in_format_1(config: Json, beyond_preset: Json) -> list[str]:
     return ["model.name", *unusual, *beyond_preset]
 
 
-def split_inputs_of_format_1(digests: Digests) -> tuple[Digests, Digests]:
-    """Those of the user's files, and those of our own wording, which were kept together."""
-    files: Digests = {}
-    wording: Digests = {}
-    for task, named in digests.items():
-        files[task] = {name: value for name, value in named.items() if name not in ("prompts", "tools")}
-        wording[task] = {name: value for name, value in named.items() if name not in files[task]}
-    return files, wording
+def inputs_as_known(stored: dict[str, str], format: int, now: dict[str, str]) -> dict[str, str]:
+    """The stored digests of the user's files. One that their format did not take is assumed to be as it is now."""
+    if format == FORMAT:
+        return stored
+    parts = {"benchmark", *(name.partition(" file ")[0] for name in stored)}  # whose imports had none
+    return {name: value for name, value in now.items() if name.partition(" file ")[0] in parts} | stored
 
 
-def comparable_inputs(
-    stored: dict[str, str], format: int, now: dict[str, str]
-) -> tuple[dict[str, str], dict[str, str]]:
-    """Both sets of digests, without the imported files and the plug-in, which had none before format 3."""
-    if format >= 3:
-        return stored, now
-    hashed_then = {name.partition(" file ")[0] for name in stored}
-    unknown = [
-        name for name in now.keys() - stored.keys() if name.partition(" file ")[0] in {*hashed_then, "benchmark"}
-    ]
-    return stored, {name: value for name, value in now.items() if name not in unknown}
+def inputs_of_episode(start: Start, now: dict[str, str]) -> dict[str, str]:
+    """The same for an episode. In format 1 only its run had digests, and its config says if it had a guide."""
+    if start.format > 1:
+        return inputs_as_known(start.inputs, start.format, now)
+    guide = {"guide": now.get("guide", "?")} if start.config["agent"]["guides"] else {}
+    return {name: value for name, value in now.items() if name != "guide"} | guide
 
 
-def played_without_a_price(start: Start, config: Json, totals: Totals, folder: Path) -> bool:
-    """Before format 3, a reply with no price was logged as costing nothing. `config` is the run's latest."""
-    if start.format >= 3 or start.config["model"]["price"] is not None:
-        return False
-    if totals.usd and config["model"]["price"] is None:  # so the price table had the model
-        return False
-    if not (totals.usage.input or totals.usage.output or start.config["model"]["base_url"]):  # a script
-        return False
-    replies = (event for event in own_events(folder) if isinstance(event, Reply))
-    return any(not reply.usd and (reply.usage != Usage() or reply.estimated) for reply in replies)
+def began_in_an_old_release(versions: dict[str, list[str]]) -> bool:
+    return versions.get("vista", [""])[0] in OLD_RELEASES
 
 
-def migrate_summary(summary: Summary, folder: Path) -> Summary:
-    totals = summary.totals
-    if summary.format > 1 or not (totals.usd or totals.usage.input):  # a keyless player has neither
-        return summary
-    counted = tally_readable(folder).totals
-    totals = replace(totals, usd_discarded=counted.usd_discarded, served=counted.served, abandoned=counted.abandoned)
-    return replace(summary, totals=totals)
+def arms_started_apart(versions: dict[str, list[str]]) -> bool:
+    """The old releases gave each arm of a branch a start of its own, which a paused run must be able to keep."""
+    return began_in_an_old_release(versions)
+
+
+def extra_body_as_begun(versions: dict[str, list[str]], config: Json, now: Json, typed: Callable[[str], Any]) -> Json:
+    """The old releases sent `.6` and `off` in `model.extra_body` as text. A run that they began goes on so."""
+
+    def as_begun(old: Any, new: Any) -> Any:
+        if isinstance(old, dict) and isinstance(new, dict):
+            return {key: as_begun(old.get(key), value) for key, value in new.items()}
+        if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+            return list(map(as_begun, old, new))
+        return old if isinstance(old, str) and typed(old) == new else new
+
+    return dict(as_begun(config["model"]["extra_body"], now)) if began_in_an_old_release(versions) else now
+
+
+def turns_without_own_resets(releases: Sequence[str]) -> int:
+    """Given the release that played each turn. The old ones skipped a grid game's own `handle_reset`."""
+    return sum(release in OLD_RELEASES for release in releases)
+
+
+def players_of(inherited: Inherited) -> list[tuple[str, int]]:
+    """Format 2 recorded only the last player of a chain."""
+    if inherited.players or not inherited.actions:
+        return inherited.players
+    return [(f"{inherited.player}, or by whoever played before if that run was a branch too", inherited.actions)]

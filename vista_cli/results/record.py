@@ -1,7 +1,8 @@
 """`run.json`: what a run plans, and with which settings."""
 
+import json
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
@@ -11,12 +12,12 @@ from vista_cli.data import Json
 from vista_cli.environments.base import Task
 from vista_cli.errors import UserError, explain
 from vista_cli.files import write_atomic
+from vista_cli.results import migrations
 from vista_cli.results.events import FORMAT
 from vista_cli.results.layout import RECORD
-from vista_cli.results.migrations import chosen_in_format_1, split_inputs_of_format_1
 
 BY_TASK = ("trace", "guide")  # the inputs that differ between tasks
-ADDRESS = "the server's address"  # in a record's `mixed`
+ADDRESS_CHANGED = "the server's address"  # in a record's `mixed`
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +40,7 @@ class RunRecord:
     arms: list[str] = field(default_factory=list)  # all of the run's, in the config's order; not in early records
     benchmark: str
     config: Json
-    versions: dict[str, str]
+    versions: dict[str, list[str]]  # of vista, the protocol and so on: each that has played a part, in order
     games: int  # in the whole benchmark
     left_out: int = 0  # tasks of its games that it does not play
     changed: Json = field(default_factory=dict)  # the agent's settings and limits that are not its preset's
@@ -57,11 +58,6 @@ class RunRecord:
         inputs = next(iter(self.inputs.values()), {})
         return {name: value for name, value in inputs.items() if name not in BY_TASK}
 
-    @property
-    def began_before_format_3(self) -> bool:
-        """`format` cannot say, since a continued run's record is written anew."""
-        return self.versions.get("vista", "").startswith(("0.1.", "0.2."))
-
     def episodes(self) -> Iterator[tuple[Task, int]]:
         return ((task, repeat) for task in self.tasks for repeat in range(self.repeats))
 
@@ -73,16 +69,14 @@ def codec() -> TypeAdapter[RunRecord]:
 
 def read_record(folder: Path) -> RunRecord:
     try:
-        record = codec().validate_json((folder / RECORD).read_bytes())
+        stored = {"format": 1} | json.loads((folder / RECORD).read_bytes())
+        if stored["format"] > FORMAT:
+            raise UserError(f"{folder / RECORD} has format {stored['format']}, which needs a newer vista.")
+        return codec().validate_python(migrations.migrate_record(stored))
     except ValidationError as error:
         raise UserError(f"{folder / RECORD} is damaged: {explain(error)}") from None
-    if record.format > FORMAT:
-        raise UserError(f"{folder / RECORD} has format {record.format}, which needs a newer vista.")
-    if record.format == 1:
-        inputs, wording = split_inputs_of_format_1(record.inputs)
-        chosen = chosen_in_format_1(record.config, record.changed)
-        return replace(record, chosen=chosen, inputs=inputs, wording=wording)
-    return record
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
+        raise UserError(f"{folder / RECORD} is damaged: {error!r}") from None
 
 
 def write_record(folder: Path, record: RunRecord) -> None:

@@ -6,9 +6,9 @@ from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import asynccontextmanager
 
-from vista_cli.config.plan import Plan
+from vista_cli.plan.episodes import Plan
 from vista_cli.runner.control import Control
-from vista_cli.runner.run import interrupt, run_plan
+from vista_cli.runner.run import OpenRun, interrupt, run_plan
 
 POLL_SECONDS = 0.1
 
@@ -19,13 +19,13 @@ def run_in_thread(plan: Plan, redo: Sequence[str]) -> Control:
     interrupts = 0
 
     @asynccontextmanager
-    async def passing_on_interrupts(control: Control, work: asyncio.Task[None]) -> AsyncIterator[None]:
+    async def passing_on_interrupts(run: OpenRun, work: asyncio.Task[None]) -> AsyncIterator[None]:
         async def poll() -> None:
             passed_on = 0
             while True:
                 if passed_on < interrupts:
                     passed_on += 1
-                    interrupt(control, work)
+                    interrupt(run.runtime.control, work)
                 await asyncio.sleep(POLL_SECONDS)
 
         polling = asyncio.create_task(poll())
@@ -36,7 +36,7 @@ def run_in_thread(plan: Plan, redo: Sequence[str]) -> Control:
 
     def play() -> None:
         try:
-            outcome.set_result(asyncio.run(run_plan(plan, redo, passing_on_interrupts)))
+            outcome.set_result(asyncio.run(run_plan(plan, redo, passing_on_interrupts)).runtime.control)
         except BaseException as error:
             outcome.set_exception(error)
 

@@ -5,24 +5,22 @@ from itertools import islice
 from pathlib import Path
 
 from vista_cli.agent.episode import Episode
-from vista_cli.config.fit import is_priced
 from vista_cli.config.parts import OUTSIDE_CLIENT
-from vista_cli.config.plan import EpisodeSpec
-from vista_cli.config.stored import shown_values
+from vista_cli.config.stored import read_config
 from vista_cli.data import total
 from vista_cli.environments.shared import Shared
 from vista_cli.files import write_atomic
 from vista_cli.harness.screen import to_shown
-from vista_cli.results.confined import read_picture
-from vista_cli.results.events import Branch, Event, Inherited, Legend, Note, Picture, Start, Step, Upgrade
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.results.events import Branch, Event, Legend, Note, Picture, Start, Step, Upgrade
 from vista_cli.results.log import LOG, codec, read_events
-from vista_cli.results.pictures import Pictures, frame_path
-from vista_cli.results.tally import Tally
+from vista_cli.results.pictures import Pictures, frame_path, read_picture
+from vista_cli.results.totals import Inherited, Tally
 
 
 @dataclass(frozen=True, slots=True)
-class Cut:
-    """How much of a log an episode inherits. The events are read again when they are copied."""
+class StartingPoint:
+    """How much of a log an episode inherits. The events are not held, since a run may have thousands of these."""
 
     spec: EpisodeSpec
     source: Path
@@ -33,28 +31,28 @@ class Cut:
     fixed: Branch | None  # where the log is this run's own, its branch event
 
 
-def inherit(cut: Cut, versions: dict[str, str]) -> None:
+def inherit(point: StartingPoint, versions: dict[str, str]) -> None:
     """The log is written last and whole, so a crash leaves an episode that has not begun."""
-    spec = cut.spec
-    theirs, *events = islice(read_events(cut.source), cut.events)
+    spec = point.spec
+    theirs, *events = islice(read_events(point.source), point.events)
     assert isinstance(theirs, Start)
     same_game = replace(spec, options=replace(spec.options, repeat=theirs.seeded_by))
     start = replace(Episode(same_game, Shared()).start_event(versions), repeat=spec.options.repeat)
     if theirs.seeded_by != start.repeat:
         start = replace(start, game_repeat=theirs.seeded_by)
-    branch = cut.fixed or Branch(inherited=summary_of(theirs, events, cut.source), t=events[-1].t)
+    branch = point.fixed or Branch(inherited=summary_of(theirs, events, point.source), t=events[-1].t)
     branch = replace(
-        branch, inherited=replace(branch.inherited, fresh_context=cut.fresh, cut_at=spec.config.branch.turn)
+        branch, inherited=replace(branch.inherited, fresh_context=point.fresh, cut_at=spec.config.branch.turn)
     )
-    if cut.fresh:
+    if point.fresh:
         events = [event for event in events if isinstance(event, Step | Note | Legend | Upgrade)]
     else:
         start = replace(start, instructions=theirs.instructions, tools=theirs.tools)
-    if start.config["agent"]["scale"] != theirs.config["agent"]["scale"]:
-        events = [rescaled(event, start.config["agent"]["scale"]) for event in events]
+    if spec.config.agent.scale != read_config(theirs.config).agent.scale:
+        events = [rescaled(event, spec.config.agent.scale or 1) for event in events]
     if theirs.versions != versions:  # they drew the inherited frames
         events.insert(0, Upgrade(versions=theirs.versions))
-    copy_pictures(events, cut.source, spec.folder)
+    copy_pictures(events, point.source, spec.folder)
     write_atomic(spec.folder / LOG, b"".join(codec().dump_json(event) + b"\n" for event in (start, *events, branch)))
 
 
@@ -71,14 +69,13 @@ def summary_of(theirs: Start, events: list[Event], source: Path) -> Inherited:
     tally = Tally()
     for event in events:
         tally.apply(event)
-    totals, model = tally.totals, shown_values(theirs.config)
-    player = model["model.name"] or model["model.provider"]
+    totals, config = tally.totals, read_config(theirs.config)
+    player, outside = config.model.name or config.model.provider, config.model.provider == OUTSIDE_CLIENT
     chain = (
-        [event.inherited for event in read_events(source) if isinstance(event, Branch)] if model["branch.from"] else []
+        [event.inherited for event in read_events(source) if isinstance(event, Branch)] if config.branch.source else []
     )
     earlier = totals.inherited or Inherited()
-    calls = None if model["model.provider"] == OUTSIDE_CLIENT else totals.model_calls
-    usd = totals.usd if is_priced(theirs, theirs.config, totals, source) else None
+    calls, usd = (None, None) if outside else (totals.model_calls, totals.charge.usd)
     if chain and totals.inherited != chain[-1] and chain[-1].fresh_context:  # its log has none of those calls
         earlier = chain[-1] if chain[-1].actions == totals.actions else Inherited(model_calls=None, usd=None)
     return Inherited(

@@ -4,29 +4,33 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from vista_cli.agent.context import make_strategy
 from vista_cli.agent.episode import Episode
+from vista_cli.agent.strategies import make_strategy
 from vista_cli.clients.readiness import check_client, check_settings
 from vista_cli.config.parts import CLIENTS
-from vista_cli.config.plan import EpisodeSpec
-from vista_cli.config.user_code import UserCode, blame
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
-from vista_cli.models.prices import pricing_for
-from vista_cli.models.registry import make_player, player_class
+from vista_cli.models.prices import no_price
+from vista_cli.models.registry import make_player
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.plan.user_code import UserCode, blame
 
 
-async def check_player(spec: EpisodeSpec) -> None:
-    """Refuse a player that cannot be called, or kept under the cap."""
-    model = spec.config.model
-    if spec.config.limits.episode_usd and model.name and not spec.own.player and pricing_for(model) is None:
-        raise UserError(f"limits.episode_usd: {model.name} has no known price. Give model.price.")
-    if model.provider in CLIENTS:
-        await asyncio.to_thread(check_client, spec.config)
+async def check_player(spec: EpisodeSpec) -> str | None:
+    """Refuse a player that cannot be called, or kept under a limit in dollars. Gives a client's name and version."""
+    model, limits = spec.config.model, spec.config.limits
     with naming_its_line(spec.own.player):
-        player_class(spec).check(model, spec.config.limits.usd)
-        if spec.own.player:
-            await make_player(spec).close()
+        player = make_player(spec)  # which calls nobody
+        try:
+            player.check_settings()
+        finally:
+            await player.close()
+    if model.name and not spec.own.player and not player.pricer.known:  # the user's own player may give its dollars
+        if limits.episode_usd:
+            raise UserError(f"limits.episode_usd: {model.name} has no known price. Give model.price.")
+        if limits.usd is not None and player.pricer.billed:
+            raise UserError(no_price(model))
+    return await asyncio.to_thread(check_client, spec.config) if model.provider in CLIENTS else None
 
 
 def check_parts(spec: EpisodeSpec) -> None:

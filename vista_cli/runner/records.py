@@ -3,18 +3,19 @@
 from dataclasses import replace
 
 from vista_cli.agent.episode import Episode
-from vista_cli.config.arc_recordings import Recording
-from vista_cli.config.fit import changed_inputs
+from vista_cli.config.document import json_scalar
 from vista_cli.config.load import resolve
-from vista_cli.config.plan import EpisodeSpec, Plan, make_plan
 from vista_cli.config.schema import Config
-from vista_cli.config.stored import FREE_KEYS, changes_of_meaning, keeping_defaults, keeping_text, shown_values
+from vista_cli.config.stored import FREE_KEYS, address_of, changes_of_meaning, keeping_defaults, shown_values
 from vista_cli.data import Json, flatten
 from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
 from vista_cli.harness.arguments import compact
-from vista_cli.results.migrations import comparable_inputs
-from vista_cli.results.record import ADDRESS, BY_TASK, RunRecord
+from vista_cli.plan.arc_recordings import Recording
+from vista_cli.plan.episodes import EpisodeSpec, Plan, make_plan
+from vista_cli.report.episode_result import changed_inputs
+from vista_cli.results import migrations
+from vista_cli.results.record import ADDRESS_CHANGED, BY_TASK, RunRecord
 from vista_cli.terminal import listed
 
 
@@ -27,7 +28,7 @@ def make_record(plan: Plan, arm: str | None, versions: dict[str, str]) -> RunRec
         arms=[name for name in plan.arms if name],
         benchmark=config.benchmark,
         config=config.as_json(),
-        versions=versions,
+        versions={name: [version] for name, version in versions.items()},
         games=plan.catalog.games,
         left_out=plan.catalog.left_out,
         changed=beyond_preset(config),
@@ -57,8 +58,9 @@ def as_recorded(plan: Plan, records: dict[str | None, RunRecord]) -> Plan:
     """The plan with the defaults and game records that its arms began with, which this release may have changed."""
     arms = dict(plan.arms)
     for arm, record in records.items():
-        if record.began_before_format_3:
-            arms[arm] = keeping_text(arms[arm], record.config)
+        model = arms[arm].model
+        extra_body = migrations.extra_body_as_begun(record.versions, record.config, model.extra_body, json_scalar)
+        arms[arm] = arms[arm].model_copy(update={"model": model.model_copy(update={"extra_body": extra_body})})
         arms[arm] = keeping_defaults(arms[arm], record.config, record.chosen)
     if arms != plan.arms:
         plan = make_plan(arms, plan.folder.parent)
@@ -86,24 +88,17 @@ def refused_changes(old: RunRecord, new: RunRecord) -> list[str]:
         elif task.id in tasks:
             before, after = old.inputs[task.id], new.inputs[task.id]
             changes += [f"the {name} of {task.id}" for name in BY_TASK if before.get(name) != after.get(name)]
-    return changes + changed_inputs(*comparable_inputs(old.own_files, old.format, new.own_files))
-
-
-def address_of(config: Json) -> str:
-    return (config["model"]["base_url"] or "the provider's own address").rstrip("/")
+    return changes + changed_inputs(migrations.inputs_as_known(old.own_files, old.format, new.own_files), new.own_files)
 
 
 def continued(old: RunRecord, new: RunRecord) -> RunRecord:
     """The new record, naming every version that has played a part of the run, and whatever else has changed."""
-    versions = {}
-    for name, version in new.versions.items():
-        earlier = old.versions.get(name, version).split(", ")
-        versions[name] = ", ".join(dict.fromkeys([*earlier, version]))
+    versions = {name: list(dict.fromkeys([*old.versions.get(name, ()), *now])) for name, now in new.versions.items()}
     mixed = list(old.mixed)
     for task, digests in old.wording.items():
         mixed += changed_inputs(digests, new.wording[task])
     if flatten(old.config).keys() != flatten(new.config).keys():
         mixed.append("the set of config keys")
     if address_of(old.config) != address_of(new.config):
-        mixed.append(ADDRESS)
+        mixed.append(ADDRESS_CHANGED)
     return replace(new, versions=versions, mixed=list(dict.fromkeys(mixed)), changed=old.changed)

@@ -7,25 +7,27 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 
-from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
+from vista_cli.plan.episodes import EpisodeSpec, Plan
+from vista_cli.report.episode_result import misfit
 from vista_cli.report.scores import save_scores
-from vista_cli.results.log import read_summary
-from vista_cli.results.tally import Tally, tally_readable
+from vista_cli.results.record import read_record
+from vista_cli.results.stored_episode import StoredEpisodes
+from vista_cli.results.totals import Tally
 from vista_cli.runner.budget import Budget
-from vista_cli.runner.control import Control
-from vista_cli.runner.folder import find_episode, foreign_episodes, moved_servers, spent_so_far, take_over
-from vista_cli.runner.lifecycle import Stage, run_episode
+from vista_cli.runner.control import Control, finished_progress, progress_of
+from vista_cli.runner.folder import find_episode, moved_servers, spent_so_far, take_over
+from vista_cli.runner.lifecycle import Runtime, run_episode
 from vista_cli.runner.locks import busy, claim, claim_path, gate, held_claims, locked
 from vista_cli.runner.readiness import check_parts, check_player
-from vista_cli.runner.supervisor import finished_progress, progress_of
+from vista_cli.stops import Halt, StopReason
 
 GRACE_SECONDS = 20  # for the calls in flight, after an interrupt
 
 type Choice = Callable[[OpenRun], list[EpisodeSpec]]
-type Onlooker = Callable[[Control, asyncio.Task[None]], AbstractAsyncContextManager[None]]
+type Monitor = Callable[[OpenRun, asyncio.Task[None]], AbstractAsyncContextManager[None]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +35,9 @@ class OpenRun:
     """A run whose folder this process holds."""
 
     plan: Plan
-    stage: Stage
+    runtime: Runtime
     waiting: list[EpisodeSpec]  # the episodes that are still to play, and that no other process has
+    stored: StoredEpisodes  # the logs that have been read
 
 
 @asynccontextmanager
@@ -63,21 +66,24 @@ async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None =
             try:
                 yield run
             finally:
-                update_scores(plan.folder)
+                run.stored.forget(spec.folder for spec in run.waiting)
+                update_scores(plan.folder, None if choose else run.stored)
 
 
 def take_run(plan: Plan, prepared: dict[str, str], redo: Sequence[str], shared: Shared) -> OpenRun:
     claims = held_claims(plan.folder)
-    served = {spec.name for spec in plan.episodes if claim_path(plan.folder, spec.name) in claims}
+    served = {spec.name for spec in plan.episodes if claims and claim_path(plan.folder, spec.name) in claims}
     refuse_served(plan, redo)
-    plan, versions = take_over(plan, prepared, redo, shared=bool(claims))
-    control = Control(Budget(plan.config.limits.usd, spent_so_far(plan.folder)))
-    waiting = unfinished(plan, control)
-    for message in (*same_arms(plan), *moved_servers(plan)):
+    stored = StoredEpisodes()
+    control = Control(Budget(plan.config.limits.usd, spent_so_far(plan.folder, stored)))
+    plan, versions = take_over(plan, prepared, stored, redo, shared=bool(claims))
+    waiting = unfinished(plan, stored, control)
+    for message in (*same_arms(plan), *moved_servers(plan, stored)):
         control.warn(message)
     if waiting:  # so that a killed command leaves no score that claims to be complete
-        save_scores(plan.folder)
-    return OpenRun(plan, Stage(shared, control, versions), [spec for spec in waiting if spec.name not in served])
+        save_scores(plan.folder, stored)
+    free = [spec for spec in waiting if spec.name not in served]
+    return OpenRun(plan, Runtime(shared, control, versions), free, stored)
 
 
 def refuse_served(plan: Plan, redo: Sequence[str]) -> None:
@@ -86,13 +92,14 @@ def refuse_served(plan: Plan, redo: Sequence[str]) -> None:
             raise UserError(f"--redo: another server has {name}. Stop it first.")
 
 
-def update_scores(folder: Path) -> None:
+def update_scores(folder: Path, stored: StoredEpisodes | None = None) -> None:
+    """Without `stored`, every log is read anew, as it must be where other processes write too."""
     with suppress(OSError), gate(folder):  # the logs hold everything, and a full disk has been reported
-        save_scores(folder)
+        save_scores(folder, StoredEpisodes() if stored is None else stored)
 
 
-async def run_plan(plan: Plan, redo: Sequence[str], onlooker: Onlooker) -> Control:
-    """The onlooker is entered for as long as play goes on. It may show the control, stop it, and cancel the work."""
+async def run_plan(plan: Plan, redo: Sequence[str], monitor: Monitor) -> OpenRun:
+    """The monitor is entered for as long as play goes on. It may show the run, stop it, and cancel the work."""
     for spec in plan.first_episodes:
         await check_player(spec)
     play = run_here
@@ -101,11 +108,11 @@ async def run_plan(plan: Plan, redo: Sequence[str], onlooker: Onlooker) -> Contr
 
         play = run_on_cluster
     async with open_run(plan, redo) as run:
-        work = asyncio.create_task(play(run.waiting, run.stage))
-        async with onlooker(run.stage.control, work):
+        work = asyncio.create_task(play(run.waiting, run.runtime))
+        async with monitor(run, work):
             with suppress(asyncio.CancelledError):
                 await work
-    return run.stage.control
+    return run
 
 
 def same_arms(plan: Plan) -> list[str]:
@@ -113,28 +120,34 @@ def same_arms(plan: Plan) -> list[str]:
     return [f"the arms {a} and {b} have the same settings." for a, b in pairs if plan.arms[a] == plan.arms[b]]
 
 
-def unfinished(plan: Plan, control: Control) -> list[EpisodeSpec]:
+def unfinished(plan: Plan, stored: StoredEpisodes, control: Control) -> list[EpisodeSpec]:
     """Each episode is reported to the control as it is found."""
-    foreign, waiting = foreign_episodes(plan), []
+    records, waiting = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms}, []
     for spec in plan.episodes:
-        if spec.name in foreign:
-            control.report(progress_of(spec, "error", Tally(), foreign[spec.name]))
-        elif summary := read_summary(spec.folder):
-            control.report(finished_progress(spec, summary))
+        episode = stored[spec.folder]
+        foreign = (
+            misfit(episode.start, records[spec.arm], spec.task, spec.options.repeat)
+            if episode.start
+            else episode.damage
+        )
+        if foreign:
+            control.report(progress_of(spec.name, "error", Tally(), Halt(StopReason.DAMAGED_LOG, foreign).cause))
+        elif episode.summary:
+            control.report(finished_progress(spec.name, episode.summary))
         else:
-            control.report(progress_of(spec, "pending", tally_readable(spec.folder)))
+            control.report(progress_of(spec.name, "pending", episode.tally))
             waiting.append(spec)
     return waiting
 
 
-async def run_here(specs: Sequence[EpisodeSpec], stage: Stage) -> None:
+async def run_here(specs: Sequence[EpisodeSpec], runtime: Runtime) -> None:
     queue = iter(specs)
 
     async def work() -> None:
         for spec in queue:
-            if stage.control.halt:
+            if runtime.control.halt:
                 return
-            await run_episode(spec, stage)
+            await run_episode(spec, runtime)
 
     jobs = min(len(specs), specs[0].config.jobs) if specs else 0
     async with asyncio.TaskGroup() as group:

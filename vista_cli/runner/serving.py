@@ -14,16 +14,16 @@ from vista_cli.clients.mcp_session import McpSession, check_one_role, tools_of
 from vista_cli.config.load import Arms
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.config.parts import OUTSIDE_CLIENT, is_reference
-from vista_cli.config.plan import EpisodeSpec, Plan
 from vista_cli.data import Json
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
-from vista_cli.results.events import FINAL_ENDS
+from vista_cli.plan.episodes import EpisodeSpec, Plan
 from vista_cli.results.log import read_start
 from vista_cli.runner.folder import find_episode
 from vista_cli.runner.lifecycle import run_episode
 from vista_cli.runner.locks import claim_path, if_stale
 from vista_cli.runner.run import OpenRun, open_run, refuse_served, update_scores
+from vista_cli.stops import FINAL_ENDS
 from vista_cli.terminal import listed, tell
 
 
@@ -47,7 +47,7 @@ def choose_episode(name: str | None, tools: list[Json] | None, run: OpenRun) -> 
     """With `tools`, which the client has been told of already, only an episode that has those will do."""
     waiting, served = {spec.name for spec in run.waiting}, []
     for spec in [find_episode(run.plan, name, "--episode")] if name else run.plan.episodes:
-        progress = run.stage.control.progress[spec.name]
+        progress = run.runtime.control.progress[spec.name]
         if spec.name in waiting:
             if tools in (None, offer_of(spec).tools):
                 return [spec]
@@ -68,10 +68,10 @@ async def open_session(
 ) -> AsyncIterator[McpSession]:
     """The named episode, or else the run's first unfinished one that no other server has."""
     async with open_run(plan, redo, partial(choose_episode, name, tools)) as run:
-        spec, session, progress = run.waiting[0], McpSession(), run.stage.control.progress
+        spec, session, progress = run.waiting[0], McpSession(), run.runtime.control.progress
 
         async def play() -> None:
-            await run_episode(spec, run.stage, session.attach)
+            await run_episode(spec, run.runtime, session.attach)
             update_scores(plan.folder)
             session.conclude(progress[spec.name].state)
 

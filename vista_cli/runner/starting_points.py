@@ -10,19 +10,21 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vista_cli.agent.episode import Episode
-from vista_cli.config.fit import check_fit
-from vista_cli.config.plan import EpisodeSpec, Plan
-from vista_cli.config.stored import FREE_KEYS, shown_values
+from vista_cli.config.limits import LIMITS
+from vista_cli.config.stored import FREE_KEYS, read_config, shown_values
 from vista_cli.data import Json
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
+from vista_cli.plan.episodes import EpisodeSpec, Plan
+from vista_cli.report.episode_result import misfit
+from vista_cli.results import migrations
 from vista_cli.results.events import Branch, Event, Note, Reply, Start, Step, Summary
 from vista_cli.results.layout import RECORD, earlier_attempts, episode_name, subfolders
 from vista_cli.results.log import DamagedLog, read_events
-from vista_cli.results.migrations import comparable_inputs
 from vista_cli.results.record import RunRecord, read_record
-from vista_cli.runner.branching import Cut
+from vista_cli.results.totals import Inherited, Tally
+from vista_cli.runner.branching import StartingPoint
 from vista_cli.terminal import listed
 
 SAME_GAME = ("benchmark", "seed", "clock")
@@ -57,7 +59,7 @@ class Origin:
         return repr(([(step.action, step.frames) for step in self.steps], notes))
 
 
-def plan_cuts(plan: Plan, specs: Sequence[EpisodeSpec], played: Sequence[Path]) -> list[Cut]:
+def find_starting_points(plan: Plan, specs: Sequence[EpisodeSpec], played: Sequence[Path]) -> list[StartingPoint]:
     """For those of `specs` that inherit any play. `played` are the arms' folders whose starting points stand.
 
     Every fault is found before anything is written.
@@ -69,18 +71,18 @@ def plan_cuts(plan: Plan, specs: Sequence[EpisodeSpec], played: Sequence[Path]) 
     by_episode: dict[str, list[EpisodeSpec]] = {spec.folder.name: [] for spec in specs}
     for spec in plan.episodes:
         by_episode.get(spec.folder.name, []).append(spec)
-    cuts: list[Cut] = []
+    points: list[StartingPoint] = []
     problems = []
     for name, arms in by_episode.items():
         try:
-            cuts += equal_cuts([(spec, finder.origin(spec)) for spec in arms], wanted, finder)
+            points += equal_points([(spec, finder.origin(spec)) for spec in arms], wanted, finder)
         except NoSource:
             raise
         except (UserError, DamagedLog) as problem:
             problems.append(f"{name}: {problem}")
     if problems:
         raise UserError(f"branch: not every episode can start there. {listed(problems)}.")
-    return cuts
+    return points
 
 
 class NoSource(UserError):
@@ -129,7 +131,7 @@ class Finder:
     def _is_its_own(self, branch: Branch, record: RunRecord) -> bool:
         """Whether that arm took the source's arm of its own name, which no other arm shares."""
         named = self._plan.config.branch.source
-        return named is not None and named.name != record.arm and branch.inherited.source.endswith(f"/{record.arm}")
+        return named is not None and named.name != record.arm and branch.inherited.is_from_arm(record.arm)
 
     def source_of(self, arm: str | None) -> tuple[Path, RunRecord]:
         if arm not in self._sources:
@@ -147,7 +149,9 @@ class Finder:
                 return fixed
         episode = folder / episode_name(spec.task.id, repeat)
         task = next((task for task in record.tasks if task.id == spec.task.id), spec.task)
-        events = list(read_events(episode)) if check_fit(episode, record, task, repeat) else []
+        events = list(read_events(episode))
+        if events and isinstance(events[0], Start) and (reason := misfit(events[0], record, task, repeat)):
+            raise DamagedLog(reason)
         finished = bool(events) and isinstance(events[-1], Summary)
         events = events[:-1] if finished else events
         length = length_at_the_end(events) if at_the_end else length_at(events, branch.level, branch.turn)
@@ -216,8 +220,8 @@ def length_at(events: list[Event], level: int | None, turn: int | None) -> int:
     raise UserError(f"the source never reached {place}; leave it out of `games`")
 
 
-def equal_cuts(arms: list[tuple[EpisodeSpec, Origin]], wanted: set[str], finder: Finder) -> Iterator[Cut]:
-    """The cuts of one episode's arms. If any arm needs a fresh context, all get one."""
+def equal_points(arms: list[tuple[EpisodeSpec, Origin]], wanted: set[str], finder: Finder) -> Iterator[StartingPoint]:
+    """The points of one episode's arms. If any arm needs a fresh context, all get one."""
     every, arms = arms, [(spec, origin) for spec, origin in arms if origin.events]
     for spec, origin in arms:
         if spec.name in wanted:
@@ -240,7 +244,7 @@ def equal_cuts(arms: list[tuple[EpisodeSpec, Origin]], wanted: set[str], finder:
             raise UserError(f"the arms that have played start where the limits of {spec.name} decide the end. {RENAME}")
         if replayed and not origin.fixed and isinstance(origin.events[-1], Step):
             origin = replace(origin, events=origin.events[:-1])
-        yield checked_cut(spec, origin, fresh)
+        yield checked_point(spec, origin, fresh)
 
 
 def check_same_game(spec: EpisodeSpec, origin: Origin) -> None:
@@ -283,8 +287,7 @@ def same_agent(spec: EpisodeSpec, origin: Origin) -> bool:
     theirs = origin.start
     old, new = shown_values(theirs.config), shown_values(spec.config.as_json())
     keys = [key for key in new if key.startswith(("model.", "agent.")) and key not in FREE_KEYS]
-    before, after = comparable_inputs(theirs.inputs, theirs.format, spec.inputs)
-    same_files = theirs.format == 1 or before | {"trace": ""} == after | {"trace": ""}
+    same_files = migrations.inputs_of_episode(theirs, spec.inputs) | {"trace": ""} == spec.inputs | {"trace": ""}
     briefings = [role.briefing for role in Episode(spec, Shared(), theirs).harness.roles]
     same_briefing = all(map(str.startswith, theirs.instructions, briefings))
     return same_files and same_briefing and all(old[key] == new[key] for key in keys)
@@ -301,21 +304,18 @@ def ends_by_a_limit(spec: EpisodeSpec, origin: Origin) -> bool:
     )
 
 
-def checked_cut(spec: EpisodeSpec, origin: Origin, fresh: bool) -> Cut:
-    steps, limits = origin.steps, spec.config.limits
-    actions = sum(step.turn > 0 and step.counted for step in steps)
-    levels = steps[-1].levels_completed if steps else 0
-    if actions > spec.options.actions:
-        raise UserError(f"it has had {actions} actions by then, and limits.actions counts those too")
-    if levels > (limits.levels or levels):
-        raise UserError(f"it has completed {levels} levels by then, and limits.levels counts those too")
-    if origin.events[-1].t > limits.hours * 3600:
-        raise UserError(
-            f"it has taken {origin.events[-1].t / 3600:.2g} hours by then, and limits.hours counts those too"
-        )
-    if limits.level_cutoff and limits.level_cutoff != origin.start.config["limits"]["level_cutoff"]:
-        check_cutoff(spec, steps, limits.level_cutoff)
-    return Cut(spec, origin.folder, len(origin.events), actions, levels, fresh, origin.fixed)
+def checked_point(spec: EpisodeSpec, origin: Origin, fresh: bool) -> StartingPoint:
+    tally, limits = Tally(), spec.limits
+    for event in (*origin.events, Branch(inherited=Inherited())):  # after which only what is inherited counts
+        tally.apply(event)
+    for limit in LIMITS:
+        used, most = limit.used(tally, origin.events[-1].t), limit.value(limits)
+        if most is not None and used > most:
+            raise UserError(f"it has used {used:g} {limit.unit} by then, and limits.{limit.key} counts those too")
+    if limits.level_cutoff and limits.level_cutoff != read_config(origin.start.config).limits.level_cutoff:
+        check_cutoff(spec, tally.turns, limits.level_cutoff)
+    levels = tally.turns[-1].levels_completed if tally.turns else 0
+    return StartingPoint(spec, origin.folder, len(origin.events), tally.totals.actions, levels, fresh, origin.fixed)
 
 
 def check_cutoff(spec: EpisodeSpec, steps: list[Step], cutoff: float) -> None:

@@ -5,47 +5,17 @@ import shutil
 import time
 from contextlib import suppress
 
-from vista_cli.config.plan import EpisodeSpec
 from vista_cli.environments.base import Outcome
 from vista_cli.environments.registry import get_benchmark
-from vista_cli.errors import Halt
-from vista_cli.results.events import Event, ExtraUsage, Failure, Reply, Step, Summary
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.results.events import Event, ExtraUsage, Failure, Reply, Step
 from vista_cli.results.log import EventLog
-from vista_cli.results.tally import Tally, has_acted
-from vista_cli.runner.control import Control
-from vista_cli.runner.progress import Progress
+from vista_cli.results.stored_episode import read_whole
+from vista_cli.results.totals import Charge, Tally
+from vista_cli.runner.control import Control, progress_of
+from vista_cli.stops import FinalEnd, Halt, StopReason
 
 SPARE_BYTES = 4 << 20
-
-
-def progress_of(spec: EpisodeSpec, state: str, tally: Tally, note: str = "") -> Progress:
-    totals, last = tally.totals, tally.turns[-1] if tally.turns else None
-    return Progress(
-        name=spec.name,
-        state=state,
-        note=note,
-        levels_completed=last.levels_completed if last else 0,
-        levels=last.levels if last else 0,
-        actions=totals.actions,
-        level_began=tally.level_began,
-        inherited_actions=totals.inherited.actions if totals.inherited else 0,
-        model_calls=totals.model_calls,
-        input_tokens=totals.usage.input,
-        cached_tokens=totals.usage.cache_read,
-        output_tokens=totals.usage.output,
-        usd=totals.usd,
-        unpriced=totals.unpriced_calls > 0,
-    )
-
-
-def finished_progress(spec: EpisodeSpec, summary: Summary) -> Progress:
-    """From the last line of a log alone."""
-    tally = Tally()
-    tally.totals, tally.level_began = summary.totals, summary.totals.actions
-    progress = progress_of(spec, summary.end, tally)
-    progress.levels_completed, progress.levels = summary.outcome.levels or (0, 0)
-    progress.outcome = summary.outcome
-    return progress
 
 
 class RunSupervisor:
@@ -69,7 +39,7 @@ class RunSupervisor:
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Reply):
-            self._control.charge(self._spec.name, event.usd if event.billed else 0, answered=True)
+            self._control.charge(self._spec.name, event.charge.billed, answered=True)
         if isinstance(event, Failure | ExtraUsage):
             self._control.charge(self._spec.name, event.usd)
         if isinstance(event, Reply | Failure | Step):
@@ -91,32 +61,35 @@ class RunSupervisor:
             with suppress(Exception):  # a plug-in's fault is reported when the episode is scored for its log
                 self._outcome = get_benchmark(self._spec.config.benchmark).outcome(self._spec.task, self._tally.turns)
 
-    def _report(self, state: str, note: str = "", unanswered: bool = False) -> None:
+    def _report(self, state: str, note: str = "", reason: StopReason | None = None) -> None:
         self._note = note
-        progress = progress_of(self._spec, state, self._tally, note)
-        progress.answers, progress.unanswered = self._answers, unanswered
+        progress = progress_of(self._spec.name, state, self._tally, note)
+        progress.answers, progress.reason = self._answers, reason
         progress.outcome, progress.calling_since = self._outcome, self._calling_since
         self._control.report(progress)
 
-    def ended(self, end: str, cause: str = "", unanswered: bool = False) -> None:
-        self._control.charge(self._spec.name, self._tally.unanswered)  # of a call whose end could not be logged
+    def ended(self, end: FinalEnd | Halt) -> None:
+        self._control.charge(self._spec.name, self._tally.usd_in_flight)  # of a call whose end could not be logged
         self._calling_since = None
         self._score()
-        self._report(end, cause, unanswered)
+        if isinstance(end, Halt):
+            self._report(end.end, end.cause, None if end.passed_on else end.reason)
+        else:
+            self._report(end)
 
     @property
-    def answered(self) -> bool:
-        return self._control.answered
+    def calls_work(self) -> bool:
+        return self._control.calls_work
 
     def arm_has_acted(self) -> bool:
-        return any(map(has_acted, self._spec.folder.parent.iterdir()))
+        return any(read_whole(episode).tally.acted for episode in self._spec.folder.parent.iterdir())
 
-    async def admit(self, reserve: float | None) -> None:
-        if reserve is None:  # until a call has shown its cost, no other runs beside it under a cap
-            reserve = 0 if self._tally.totals.model_calls else math.inf
-        reserve = max(reserve, self._tally.dearest_call)  # a router can bill more than any price that we know
+    async def admit(self, highest_cost: Charge) -> None:
+        reserve = max(highest_cost.billed, self._tally.dearest_call)  # a router can bill more than any price we know
+        if not highest_cost.known and not self._tally.totals.model_calls:
+            reserve = math.inf  # so no other call runs beside it under a cap, until it has shown its cost
         if reserve and shutil.disk_usage(self._spec.folder).free < SPARE_BYTES:
-            raise Halt("paused", "the disk is too full to be sure of saving a paid reply", whole_run=True)
+            raise Halt(StopReason.DISK, "the disk is too full to be sure of saving a paid reply")
         await self._control.admit(self._spec.name, reserve)
         self._calling_since = time.time()
         self._report("running", self._note)

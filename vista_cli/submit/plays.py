@@ -7,10 +7,10 @@ from itertools import pairwise
 from vista_cli.environments.arc.benchmark import ArcAgi3
 from vista_cli.environments.arc.catalog import official_id, pinned_baselines
 from vista_cli.errors import UserError
-from vista_cli.report.episode_result import EpisodeResult, tally_of
+from vista_cli.report.episode_result import EpisodeResult
 from vista_cli.report.run_result import RunResult
 from vista_cli.results.events import Step
-from vista_cli.results.log import DamagedLog
+from vista_cli.results.log import DamagedLog, read_events
 from vista_cli.terminal import listed
 
 RESET = "RESET"
@@ -76,11 +76,11 @@ def read_plays(run: RunResult, repeat: int | None, competition: bool) -> list[Pl
 def read_play(run: RunResult, episode: EpisodeResult) -> Play:
     """Scoring reads only a log's summary, so damage further up first shows here."""
     try:
-        turns = tally_of(episode.folder).turns
-        if not turns or run.benchmark.outcome(episode.task, turns) != episode.outcome:
+        turns = [event for event in read_events(episode.folder) if isinstance(event, Step)]
+        if not turns or run.scorer.outcome(episode.task, turns) != episode.outcome:
             raise DamagedLog("its turns do not give the result in its summary")
         if not all("action" in (step.action or {}) for step in turns[1:]):
             raise DamagedLog("a turn has no action")
     except DamagedLog as error:
         raise UserError(f"{episode.folder} is damaged: {error}") from None
-    return Play(episode, turns, run.record.config.get("seed", 0) + episode.seeded_by)
+    return Play(episode, turns, run.config.seed + (episode.start.seeded_by if episode.start else episode.repeat))

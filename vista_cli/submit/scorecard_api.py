@@ -29,7 +29,7 @@ class Opened(BaseModel):
     card_id: str = Field(pattern=r"^[A-Za-z0-9_-]{1,100}$")  # it names a file
 
 
-class Turn(BaseModel):
+class ServerTurn(BaseModel):
     guid: str
     state: str
     levels_completed: int
@@ -77,8 +77,8 @@ class ScorecardApi:
         body = {"tags": tags, "opaque": opaque} | ({"competition_mode": True} if competition else {})
         return self._call(Opened, "POST", "/api/scorecard/open", body).card_id
 
-    def play(self, action: str, body: Json) -> Turn:
-        return self._call(Turn, "POST", f"/api/cmd/{action}", body)
+    def play(self, action: str, body: Json) -> ServerTurn:
+        return self._call(ServerTurn, "POST", f"/api/cmd/{action}", body)
 
     def close(self, card_id: str, patience: float = PATIENCE_SECONDS) -> Card:
         return self._call(Card, "POST", "/api/scorecard/close", {"card_id": card_id}, patience)

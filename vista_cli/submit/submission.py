@@ -16,9 +16,8 @@ from vista_cli.environments.arc.fetch import connect
 from vista_cli.errors import UserError
 from vista_cli.files import write_atomic
 from vista_cli.report.run_result import RunResult
-from vista_cli.submit.figures import differences
 from vista_cli.submit.plays import Play
-from vista_cli.submit.resend import replay
+from vista_cli.submit.resend import differences, replay
 from vista_cli.submit.scorecard_api import BrokenOff, ScorecardApi
 from vista_cli.terminal import count, listed, tell
 
@@ -107,19 +106,19 @@ def open_card(server: ScorecardApi, run: RunResult, plays: Sequence[Play], compe
 
 def provenance(run: RunResult, plays: Sequence[Play]) -> Json:
     """What a reader of the scorecard needs to judge it. It may be public, so it has no path or address."""
-    model, agent = run.record.config.get("model", {}), run.record.config.get("agent", {})
+    model, agent = run.config.model, run.config.agent
     inherited = [play.episode.totals.inherited for play in plays]
     return {
         "note": "A replay of actions that were played locally.",
-        "vista": run.record.versions.get("vista", __version__),
+        "vista": ", ".join(run.record.versions.get("vista", [__version__])),
         "run": run.label,
-        "model": {key: model.get(key) for key in ("provider", "name", "effort")},
-        "preset": agent.get("preset"),
-        "guides_from_an_earlier_run": bool(agent.get("guides")),
+        "model": {"provider": model.provider, "name": model.name, "effort": model.effort},
+        "preset": agent.preset,
+        "guides_from_an_earlier_run": bool(agent.guides),
         "repeat": plays[0].episode.repeat,
         "repeats": run.record.repeats,
         "actions_from_an_earlier_run": sum(each.actions for each in inherited if each),
-        "redone_episodes": sum(bool(play.episode.redone) for play in plays),
+        "redone_episodes": sum(bool(play.episode.attempts) for play in plays),
     }
 
 

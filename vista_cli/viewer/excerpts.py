@@ -4,14 +4,13 @@ import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from vista_cli.config.stored import shown_config
-from vista_cli.data import Json
+from vista_cli.config.stored import shown_values
+from vista_cli.data import Json, nest
 from vista_cli.files import digest
 from vista_cli.results import events
-from vista_cli.results.confined import OUTSIDE, PICTURE, confined
 from vista_cli.results.events import Event
 from vista_cli.results.log import LOG, DamagedLog, codec, is_summary, parse
-from vista_cli.results.pictures import frame_path
+from vista_cli.results.pictures import OUTSIDE, PICTURE, confined, frame_path
 
 EXCERPT_BYTES = 4 << 20
 # What the page gets of each event. Anything else, such as a provider's raw blocks, stays in the log.
@@ -68,10 +67,10 @@ class Excerpt:
 
 def settings(config: Json) -> Json:
     """What shaped the play, without the paths and addresses of the machine that ran it."""
-    config = shown_config(config)
-    model = {key: config.get("model", {}).get(key) for key in ("provider", "name", "effort")}
-    agent = {key: value for key, value in config.get("agent", {}).items() if key != "guides"}
-    return {"model": model, "agent": agent, "limits": config.get("limits", {}), "seed": config.get("seed")}
+    shown = nest(shown_values(config))
+    model = {key: shown["model"][key] for key in ("provider", "name", "effort")}
+    agent = {key: value for key, value in shown["agent"].items() if key != "guides"}
+    return {"model": model, "agent": agent, "limits": shown["limits"], "seed": shown["seed"]}
 
 
 def read_excerpt(episode: Path, offset: int) -> Excerpt:

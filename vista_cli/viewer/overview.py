@@ -10,14 +10,13 @@ from vista_cli.errors import UserError
 from vista_cli.files import digest
 from vista_cli.report.compare import compare
 from vista_cli.report.episode_result import EpisodeResult
-from vista_cli.report.readers import for_readers
 from vista_cli.report.run_result import RunResult, find_folders, in_config_order, read_run
-from vista_cli.report.scores import score_runs
+from vista_cli.report.scores import score_run, scores_json
 from vista_cli.report.statistics import aggregate
-from vista_cli.results.confined import OUTSIDE, confined
-from vista_cli.results.events import Totals
 from vista_cli.results.layout import RECORD, earlier_attempts
 from vista_cli.results.log import LOG
+from vista_cli.results.pictures import OUTSIDE, confined
+from vista_cli.results.totals import Totals
 
 
 class Overview:
@@ -29,7 +28,7 @@ class Overview:
         runs, problems = self._read()
         self.runs = {self._key(run.folder): run for run in runs}
         scored = [run.as_scored() for run in runs]
-        scores = for_readers(score_runs(scored), scored)
+        scores = scores_json([score_run(run) for run in scored])
         for run, entry in zip(scored, scores["runs"], strict=True):
             entry |= {"label": run.label, "path": self._name(run.folder), "key": self._key(run.folder)}
             entry["by_game"] = by_game(run)
@@ -51,7 +50,9 @@ class Overview:
         for a, b in pairs:
             if a is not b:
                 with suppress(UserError):  # not comparable: `vista compare` says why
-                    found.append(compare(a, b, shared=True) | {"keys": [self._key(a.folder), self._key(b.folder)]})
+                    found.append(
+                        compare(a, b, shared=True).as_json() | {"keys": [self._key(a.folder), self._key(b.folder)]}
+                    )
         return found
 
     def _read(self) -> tuple[list[RunResult], list[str]]:
@@ -72,15 +73,17 @@ class Overview:
         """The episode, less whatever of it was read from outside the root."""
         if confined(episode.folder / LOG, self._root):
             self.folders[self._key(episode.folder)] = episode.folder
-            if episode.redone and not all(confined(old / LOG, self._root) for old in earlier_attempts(episode.folder)):
-                return replace(episode, redone=0, redone_usd=0)
+            if episode.attempts and not all(
+                confined(old / LOG, self._root) for old in earlier_attempts(episode.folder)
+            ):
+                return replace(episode, attempts=())
             return episode
         return EpisodeResult(
             folder=run.folder / episode.folder.name,
             task=episode.task,
             repeat=episode.repeat,
             end="error",
-            outcome=run.benchmark.outcome(episode.task, []),
+            outcome=run.scorer.outcome(episode.task, []),
             totals=Totals(),
             cause=f"not read: {OUTSIDE}",
             damaged=True,
@@ -117,9 +120,9 @@ def by_game(run: RunResult) -> dict[str, Json]:
         scores = [score for repeats in tasks if (score := run.task_score(repeats)) is not None]
         episodes = [episode for repeats in tasks for episode in repeats]
         figures[game] = {
-            "score": aggregate([scores], run.benchmark.mean) if len(scores) == len(tasks) else None,
+            "score": aggregate([scores], run.scoring.mean) if len(scores) == len(tasks) else None,
             "complete": all(episode.final for episode in episodes),
-            "usd": mean([episode.usd for episode in episodes]),
+            "usd": mean([episode.charge.usd for episode in episodes]),
             "model_calls": mean([episode.model_calls for episode in episodes]),
         }
     return figures

@@ -18,9 +18,9 @@ from starlette.routing import Mount, Route
 from vista_cli.errors import UserError
 from vista_cli.files import digest
 from vista_cli.loopback import HOST, secret_path
-from vista_cli.results.confined import read_picture
 from vista_cli.results.layout import RECORD, walk
 from vista_cli.results.log import LOG
+from vista_cli.results.pictures import read_picture
 from vista_cli.viewer.address import Address
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from vista_cli.errors import UserError
-from vista_cli.results.confined import PNG, confined
+from vista_cli.results.pictures import PNG, confined
 from vista_cli.terminal import count
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview

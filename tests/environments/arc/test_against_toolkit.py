@@ -33,7 +33,9 @@ def test_seeded_play_is_the_toolkits(variable):
     program = [sys.executable, "-B", ROOT / "tests/support/bare_toolkit.py", assets, traces]
     environment = os.environ | {"PYTHONHASHSEED": "0", "PYTHON_DOTENV_DISABLED": "1"}
     subprocess.run(program, cwd=assets.parent, env=environment, check=True, stdout=subprocess.DEVNULL)
-    run(benchmark="arc-agi-3", assets=str(assets), model={"provider": "replay", "traces": "traces"}, status=None)
+    games = [json.loads(path.read_bytes())["game_id"] for path in assets.rglob("metadata.json")]
+    model = {"provider": "replay", "traces": "traces"}
+    run(benchmark="arc-agi-3", assets=str(assets), games=games, model=model, status=None)
     counts = Counter()
     for episode in scores()["episodes"]:
         expected = json.loads((traces / f"{episode['game']}.json").read_bytes())

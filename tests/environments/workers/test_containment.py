@@ -91,6 +91,12 @@ def test_a_game_sees_no_key_in_its_environment_or_its_folder(monkeypatch):
     assert "folder: [] found: False" in done.err
 
 
+def test_a_game_that_reads_files_is_not_shown_the_keys_beside_them():
+    Path(".env").write_text("# no key\n", encoding="utf-8")
+    look = "print('sees:', os.path.exists('run.yaml'), os.path.exists('.env'))"
+    assert "sees: True False" in run(**tricky_game("own1", on_load=look), model=replaying(own1=keys(1, 1))).err
+
+
 def test_a_game_that_iterates_over_a_set_continues_in_another_process(monkeypatch):
     config = tricky_game("own1", "random.seed(''.join(set('abcdefghijklmnop')))")
     config["model"] = replaying(own1=keys(3, 2, 2, 1, 1))

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from vista_cli.environments.workers.stopwatch import TICK, Stopwatch
+from vista_cli.environments.workers.worker import TICK, Stopwatch
 
 
 @pytest.mark.parametrize("linux", [True, False])

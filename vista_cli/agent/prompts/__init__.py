@@ -4,10 +4,10 @@ import traceback
 from functools import cache, lru_cache
 from pathlib import Path
 
-from vista_cli.config.own_parts import PromptFile, read_prompt
 from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.base import Role
 from vista_cli.errors import UserError
+from vista_cli.plan.own_parts import PromptFile, read_prompt
 
 METHOD = Path(__file__).with_name("method.md.j2")
 TEMPLATE_SUFFIXES = (".j2", ".jinja")  # any other file is plain text, whatever braces it holds

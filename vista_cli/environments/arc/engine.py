@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vista_cli.data import Json
-from vista_cli.environments.arc.game import Turn, board
+from vista_cli.environments.arc.game import EngineTurn, board
 from vista_cli.environments.base import GameError
 from vista_cli.environments.frame import Frame
 
@@ -22,11 +22,11 @@ class Engine:
     def __init__(self, game: "ARCBaseGame") -> None:
         self._game = game
 
-    def open(self) -> Turn:
+    def open(self) -> EngineTurn:
         """The free reset that begins a play."""
         return self._perform("RESET", {})
 
-    def play(self, action: str, data: Json, own_handler: bool = True) -> Turn:
+    def play(self, action: str, data: Json, own_handler: bool = True) -> EngineTurn:
         """Without `own_handler`, a reset is the engine's plain one, whatever the game has put in its place."""
         if action == "RESET":
             return self._reset(own_handler)
@@ -41,7 +41,7 @@ class Engine:
             )
         return turn
 
-    def _reset(self, own_handler: bool) -> Turn:
+    def _reset(self, own_handler: bool) -> EngineTurn:
         """The game's own handler runs, and whatever would restart the whole game restarts only the level."""
         from arcengine import ARCBaseGame
 
@@ -69,16 +69,16 @@ class Engine:
             for name in replaced:
                 del vars(game)[name]
 
-    def _perform(self, action: str, data: Json) -> Turn:
+    def _perform(self, action: str, data: Json) -> EngineTurn:
         from arcengine import ActionInput, GameAction
 
         return read_turn(self._game.perform_action(ActionInput(id=GameAction[action], data=data), raw=True))
 
 
-def read_turn(result: Any) -> Turn:
+def read_turn(result: Any) -> EngineTurn:
     # Games list their actions as numbers or as members of the engine's enum.
     offered = {int(getattr(action, "value", action)) for action in result.available_actions}
-    return Turn(
+    return EngineTurn(
         state=result.state.value,
         levels_completed=int(result.levels_completed),
         levels=int(result.win_levels),

@@ -52,7 +52,7 @@ PLAYER = Role(
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Turn:
+class EngineTurn:
     """The engine's answer to an action."""
 
     state: str
@@ -84,11 +84,11 @@ class GridGame(Game):
         self._available: tuple[str, ...] = ()
 
     @abstractmethod
-    async def load(self, seed: int) -> Turn:
+    async def load(self, seed: int) -> EngineTurn:
         """Make the game, and give the result of its free opening reset."""
 
     @abstractmethod
-    async def play(self, action: str, data: Json) -> Turn: ...
+    async def play(self, action: str, data: Json) -> EngineTurn: ...
 
     async def start(self) -> Observation:
         return self._observe(await self.load(self._seed), reset=False)
@@ -106,7 +106,7 @@ class GridGame(Game):
         self._level_actions += 1
         return self._observe(turn, reset=action.action == "RESET")
 
-    def _observe(self, turn: Turn, reset: bool) -> Observation:
+    def _observe(self, turn: EngineTurn, reset: bool) -> Observation:
         state = turn.state
         if not turn.frames:
             raise GameError("the game returned no frame")

@@ -15,7 +15,7 @@ import numpy as np
 
 from vista_cli.data import Json
 from vista_cli.environments.arc.engine import Engine
-from vista_cli.environments.arc.game import Turn
+from vista_cli.environments.arc.game import EngineTurn
 from vista_cli.environments.arc.loading import load_game
 from vista_cli.environments.workers.serving import serve
 from vista_cli.environments.workers.wire import Message
@@ -45,15 +45,15 @@ class Host:
         return as_message(self._open(folder, request["seed"]))
 
     def _working_folder(self, root: Path) -> str:
-        """Links to all that is in `root`, so that a file which the game saves reaches no other episode."""
+        """Links to what is in `root`, so that a file which the game saves reaches no other episode."""
         if sys.platform == "win32":  # where making a link takes a privilege
             return str(root)
         folder = tempfile.mkdtemp(dir=self._empty_folder)
-        for entry in root.iterdir():
+        for entry in root.glob("[!.]*"):  # without `.env`, from which the toolkit would load the user's keys
             Path(folder, entry.name).symlink_to(entry)
         return folder
 
-    def _open(self, folder: Path, seed: int) -> Turn:
+    def _open(self, folder: Path, seed: int) -> EngineTurn:
         with self._alone():
             os.environ.pop(LEVEL_RESETS, None)  # a play opens with a full reset
             try:
@@ -113,7 +113,7 @@ def is_own(name: str) -> bool:
     return bool(places) and all(os.path.isabs(place) and not is_library(Path(place)) for place in places)
 
 
-def as_message(turn: Turn) -> Message:
+def as_message(turn: EngineTurn) -> Message:
     """Each frame as a PNG, and then the cells of the last, which the runner would otherwise have to decode."""
     blobs = [frame.png for frame in turn.frames]
     if turn.frames and turn.frames[-1].grid:

@@ -5,17 +5,15 @@ from functools import partial
 import numpy as np
 
 from vista_cli.data import Json
-from vista_cli.environments.arc.game import PALETTE, GridGame, Turn
+from vista_cli.environments.arc.game import PALETTE, EngineTurn, GridGame
 from vista_cli.environments.arc.other_files import HOST, load_request
 from vista_cli.environments.base import GameError, Options, Task
 from vista_cli.environments.frame import Frame, Grid
 from vista_cli.environments.shared import Shared
-from vista_cli.environments.workers.guest import Guest, Raised, Unrepeatable
-from vista_cli.environments.workers.pool import USUAL_WORKERS, Pool
+from vista_cli.environments.workers.pool import USUAL_WORKERS, Pool, PooledGame, Raised, Unrepeatable
 from vista_cli.environments.workers.wire import Message
 from vista_cli.environments.workers.worker import Crashed, TimedOut
 
-WITHOUT_OWN_RESETS = ("0.1.0", "0.2.0")  # these releases skipped a game's `handle_reset`, so their turns replay so
 # A run refuses a changed game or a shorter list of games, so both need another name.
 REPAIR = "repair the game or leave it out of `games`, under another run name"
 REDO = f"--redo this episode, or {REPAIR}"
@@ -29,23 +27,22 @@ class HostedGame(GridGame):
         assert options.assets is not None
         self._assets, self._actions = options.assets, 0
         self._limit, self._shared = options.step_seconds, shared
-        self._guest: Guest | None = None
+        self._guest: PooledGame | None = None
 
-    async def load(self, seed: int) -> Turn:
-        self._guest = Guest(await self._shared.get(HOST, partial(Pool, HOST)), self._limit)
+    async def load(self, seed: int) -> EngineTurn:
+        self._guest = PooledGame(await self._shared.get(HOST, partial(Pool, HOST)), self._limit)
         return await self._ask(load_request(self._assets, self._task.info, seed), "while loading", REPAIR)
 
-    async def play(self, action: str, data: Json) -> Turn:
+    async def play(self, action: str, data: Json) -> EngineTurn:
         self._actions += 1
-        release = self.releases[self._actions] if self._actions < len(self.releases) else None
-        request = {"action": action, "data": data, "own_handler": release not in WITHOUT_OWN_RESETS}
+        request = {"action": action, "data": data, "own_handler": self._actions >= self.turns_without_own_resets}
         return await self._ask(request, f"on {action}", REDO)
 
     async def close(self) -> None:
         if self._guest:
             self._guest.close()
 
-    async def _ask(self, request: Json, when: str, remedy: str) -> Turn:
+    async def _ask(self, request: Json, when: str, remedy: str) -> EngineTurn:
         assert self._guest is not None
         retry = f"The same command tries that again; if it fails again, {remedy}"
         try:
@@ -68,10 +65,10 @@ class HostedGame(GridGame):
             ) from None
 
 
-def as_turn(message: Message) -> Turn:
+def as_turn(message: Message) -> EngineTurn:
     frames = [Frame.from_png(png) for png in message.blobs[:-1]]
     if frames:
         width, height = frames[-1].size
         cells = np.frombuffer(message.blobs[-1], np.uint8).reshape(height, width)
         frames[-1] = Frame.from_encoded(Grid(cells, PALETTE), frames[-1].png)
-    return Turn(**message.data, frames=frames)
+    return EngineTurn(**message.data, frames=frames)

@@ -14,7 +14,7 @@ from vista_cli.sources import find_anywhere, is_library
 HOST = "vista_cli.environments.arc.host"
 LOAD_SECONDS = 60
 READS_FILES = re.compile(
-    rb"__file__|sys\.path|import_module|\bopen\(|\.load\(|getcwd|os\.path|pathlib|listdir|\bglob\b"
+    rb"__file__|sys\.path|import_module|\bopen\(|\.read_(text|bytes)\(|\.load(txt)?\(|getcwd|\.cwd\(|glob\("
     rb"""|\w\.(csv|tsv|txt|dat|ini|cfg|json|toml|ya?ml|xml|np[yz]|pkl|png|gif|bmp|db)["']"""
 )
 IMPORT = re.compile(rb"(?:^|[;:])[ \t]*(?:from[ \t]+(\w+)[\w.]*[ \t]+import|import[ \t]+([\w., ]+))", re.MULTILINE)
@@ -46,12 +46,11 @@ def load_request(assets: Path, info: Json, seed: int) -> Json:
 
 def digests_of_other_files(requests: Sequence[Json]) -> list[str]:
     """One for each game, found by loading it in a worker. A game that does not load says why when it is played."""
-    from vista_cli.environments.workers.guest import Guest, Raised
-    from vista_cli.environments.workers.pool import Pool
+    from vista_cli.environments.workers.pool import Pool, PooledGame, Raised
     from vista_cli.environments.workers.worker import Crashed, TimedOut
 
     async def files_of(request: Json, pool: Pool) -> list[str]:
-        guest = Guest(pool, LOAD_SECONDS, quiet=True)
+        guest = PooledGame(pool, LOAD_SECONDS, quiet=True)
         try:
             return list((await guest.ask(request | {"list_files": True})).data["files"])
         except (Raised, Crashed, TimedOut):

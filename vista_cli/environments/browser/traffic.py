@@ -17,7 +17,7 @@ TRANSPORT_FAULT = re.compile(r"CONNECTION|EMPTY_RESPONSE|LENGTH_MISMATCH|NETWORK
 
 
 @dataclass(frozen=True, slots=True)
-class Request:
+class PageRequest:
     address: str
     awaited: bool
     ours: bool  # it asks for one of the game's files or libraries
@@ -28,7 +28,7 @@ class Traffic:
 
     def __init__(self, proxy: FileProxy, libraries: Collection[str], patience: float) -> None:
         self._proxy, self._libraries, self._patience = proxy, libraries, patience
-        self._open: dict[str, Request] = {}
+        self._open: dict[str, PageRequest] = {}
         self._arrived = False
         self.lost: str | None = None
 
@@ -75,7 +75,7 @@ class Traffic:
         address = event["request"]["url"]
         known = address.startswith(f"{ORIGIN}/") or address in self._libraries
         ours = known and event["request"]["method"] == "GET"
-        self._open[event["requestId"]] = Request(address, event.get("type") in AWAITED, ours)
+        self._open[event["requestId"]] = PageRequest(address, event.get("type") in AWAITED, ours)
 
     def _on_response(self, event: Json) -> None:
         if event["type"] == "Media":  # the rest of a long one is read only as it plays

@@ -1,4 +1,4 @@
-"""One AI GameStore game: a decision is a game second, in five segments."""
+"""One AI GameStore game and its briefing. A decision is a game second, in five segments."""
 
 import base64
 from pathlib import Path
@@ -11,10 +11,16 @@ from vista_cli.environments.base import AnyCase, Arguments, GameError, Observati
 from vista_cli.environments.browser.game import BrowserGame
 from vista_cli.environments.browser.tab import PAGE, GameFiles
 from vista_cli.environments.frame import Frame
-from vista_cli.environments.gamestore.briefing import PLAY, briefing
-from vista_cli.environments.gamestore.public import GAMES, LIBRARIES
+from vista_cli.environments.gamestore.public import GAMES, LIBRARIES, Listing
 from vista_cli.environments.shared import Shared
 
+PLAY = (
+    "Play one second: `segments` is five lists of inputs, each lasting 0.2 s and followed by a frame. A bare key is a "
+    "short tap at the start of its segment, HOLD_ keeps it down for the whole segment, and NOOP waits. Inputs in one "
+    "list act together, and each key is pressed only once: a repeat, a tap beside its HOLD_ and NOOP beside keys add "
+    "nothing, so put a second press in a later segment. Or give `restart: true` alone to give up this attempt and "
+    "start again from the beginning with no points, which costs one decision."
+)
 SEGMENTS = 5
 WINDOW = (1280, 900)
 
@@ -29,6 +35,19 @@ Input = Annotated[
 ]
 # fmt: on
 Segment = Annotated[list[Input], Field(min_length=1)]
+
+
+def briefing(listing: Listing, decisions: int) -> str:
+    paragraphs = [
+        f"You are playing a real-time game, which is frozen while you think. {listing.description}",
+        f"Controls: {listing.controls}",
+        listing.endings,
+        f"You have {decisions} decisions of one game second each. Score as high as you can: the highest score that any "
+        "attempt reaches counts. The game is started for you. You cannot press Enter or R, and a screen that asks for "
+        "one may go on by itself as you keep playing. Use `restart` only when the game has ended and stays ended, or "
+        "to give up an attempt.",
+    ]
+    return "\n\n".join(paragraphs)
 
 
 class Decision(Arguments):

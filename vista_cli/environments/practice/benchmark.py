@@ -26,6 +26,6 @@ class Practice(GridBenchmark):
         return Catalog(tasks, len(PAR))
 
     def game(self, task: Task, options: Options, shared: "Shared") -> Game:
-        from vista_cli.environments.practice.playing import PracticeGame
+        from vista_cli.environments.practice.games import PracticeGame
 
         return PracticeGame(task, options)

@@ -7,6 +7,10 @@ from collections.abc import Iterator
 import numpy as np
 from arcengine import ARCBaseGame, Camera, GameAction, Level, Sprite
 
+from vista_cli.data import Json
+from vista_cli.environments.arc.engine import Engine
+from vista_cli.environments.arc.game import EngineTurn, GridGame
+
 WHITE, GREY, DARK, BLACK, RED, BLUE, YELLOW, ORANGE, GREEN, PURPLE = 0, 2, 4, 5, 8, 9, 11, 12, 14, 15
 LEVELS = 3
 STEPS = {
@@ -170,3 +174,14 @@ class Flash(Painted):
 
 
 GAMES: dict[str, type[Painted]] = {"maze": Maze, "lamps": Lamps, "flash": Flash}
+
+
+class PracticeGame(GridGame):
+    """Runs in the runner's own process: the code is ours, keeps no global state, and is done before a worker starts."""
+
+    async def load(self, seed: int) -> EngineTurn:
+        self._engine = Engine(GAMES[self._task.id](seed))
+        return self._engine.open()
+
+    async def play(self, action: str, data: Json) -> EngineTurn:
+        return self._engine.play(action, data)

@@ -1,22 +1,22 @@
-"""The tools beside `play`, one file each. Each is a plain function, as a user's own is."""
+"""The tools beside `play`. Each is a plain function, as a user's own is."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from vista_cli.config.schema import AgentConfig
-from vista_cli.config.user_code import UserCode
 from vista_cli.harness.arguments import PLAY
 from vista_cli.harness.tools.base import Tool, built_in_tool
 from vista_cli.harness.tools.own import own_tool
+from vista_cli.plan.user_code import UserCode
 
 # As `file:function`, in the order that they are offered, each with the settings under which it is.
 BUILT_IN: dict[str, Callable[[AgentConfig], Any]] = {
     "inspect:inspect": lambda agent: agent.frames != "off",
     "read_pixels:read_pixels": lambda agent: agent.read_pixels,
-    "diff:diff": lambda agent: agent.search,
-    "track:track": lambda agent: agent.search,
-    "find:find": lambda agent: agent.search and agent.find,
-    "sheet:sheet": lambda agent: agent.search,
+    "search:diff": lambda agent: agent.search,
+    "search:track": lambda agent: agent.search,
+    "search:find": lambda agent: agent.search and agent.find,
+    "search:sheet": lambda agent: agent.search,
     "history:history": lambda agent: agent.history,
     "notes:read_guide": lambda agent: agent.notes,
     "notes:write_guide": lambda agent: agent.notes,

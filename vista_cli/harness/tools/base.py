@@ -16,7 +16,7 @@ from vista_cli.environments.frame import Frame
 from vista_cli.harness.frames import Workbench
 from vista_cli.results.events import Part
 
-type Answer = str | Frame | Sequence[Part | Frame]
+type ToolOutput = str | Frame | Sequence[Part | Frame]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +26,7 @@ class Tool:
     name: str
     description: str
     arguments: type[Arguments]
-    run: Callable[[Workbench, Json], Awaitable[Answer]]  # given the arguments by the function's own names
+    run: Callable[[Workbench, Json], Awaitable[ToolOutput]]  # given the arguments by the function's own names
 
 
 class Unfit(Exception):
@@ -73,8 +73,8 @@ def built_in_tool(path: str, reach: str) -> Tool:
     """`reach` fills the docstring's `{reach}`: which frames the settings let it see."""
     function = pkgutil.resolve_name(path)
 
-    async def run(bench: Workbench, arguments: Json) -> Answer:
-        answer: Answer = function(bench, **arguments)
+    async def run(bench: Workbench, arguments: Json) -> ToolOutput:
+        answer: ToolOutput = function(bench, **arguments)
         return answer
 
     return Tool(function.__name__, description_of(function).replace("{reach}", reach), arguments_of(function), run)

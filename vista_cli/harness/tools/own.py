@@ -11,12 +11,12 @@ from concurrent.futures import Future
 from PIL import Image
 
 from vista_cli.clock import awake, until
-from vista_cli.config.user_code import UserCode, blame
 from vista_cli.data import Json
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.arguments import Mistake, schema_of
 from vista_cli.harness.frames import Frames, Workbench
-from vista_cli.harness.tools.base import Answer, Tool, Unfit, arguments_of, description_of
+from vista_cli.harness.tools.base import Tool, ToolOutput, Unfit, arguments_of, description_of
+from vista_cli.plan.user_code import UserCode, blame
 
 MAX_SIDE = 2000  # the most that every provider takes in a long conversation
 MAX_CHARS = 100_000
@@ -46,7 +46,7 @@ def own_tool(code: UserCode, seconds: float) -> Tool:
         cause = str(error).partition("\n")[0].partition(". ")[0]
         raise code.fault(f"its parameters' types give no JSON schema ({cause}).") from None
 
-    def call(frames: Frames, given: Json) -> Answer:
+    def call(frames: Frames, given: Json) -> ToolOutput:
         try:
             answer = function(frames, **given)
             return checked(asyncio.run(answer) if inspect.iscoroutine(answer) else answer)
@@ -56,7 +56,7 @@ def own_tool(code: UserCode, seconds: float) -> Tool:
             cause = str(error) if isinstance(error, Unfit) else repr(error)
             raise ToolFailed(blame(error) or str(code.fault(cause))) from error
 
-    async def run(bench: Workbench, given: Json) -> Answer:
+    async def run(bench: Workbench, given: Json) -> ToolOutput:
         deadline = awake() + seconds
         try:
             async with until(lambda: deadline):
@@ -68,9 +68,9 @@ def own_tool(code: UserCode, seconds: float) -> Tool:
     return Tool(code.name, description, arguments, run)
 
 
-async def in_a_thread(work: Callable[[], Answer]) -> Answer:
+async def in_a_thread(work: Callable[[], ToolOutput]) -> ToolOutput:
     """A slow tool must not hold up the other episodes, nor one that never returns the command's exit."""
-    future: Future[Answer] = Future()
+    future: Future[ToolOutput] = Future()
     future.set_running_or_notify_cancel()
 
     def run() -> None:

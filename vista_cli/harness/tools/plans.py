@@ -41,7 +41,7 @@ class Expect(Arguments):
         return Region(x=self.x, y=self.y, width=self.width, height=self.height)
 
 
-type Plan = list[tuple[Arguments, Expect | None]]
+type PlannedActions = list[tuple[Arguments, Expect | None]]
 
 
 @cache
@@ -60,8 +60,8 @@ def plan_of(action: type[Arguments]) -> type[Arguments]:
     return create_model("Plan", __base__=Arguments, actions=(actions, Field(min_length=1, max_length=MAX_ACTIONS)))
 
 
-def unrolled(entries: Sequence[Any], action: type[Arguments]) -> Plan:
-    plan: Plan = []
+def unrolled(entries: Sequence[Any], action: type[Arguments]) -> PlannedActions:
+    plan: PlannedActions = []
     for entry in entries:
         times = 1 if "repeat" in action.model_fields else entry.repeat or 1
         plan += [(entry, None)] * (times - 1)

@@ -8,9 +8,9 @@ from vista_cli.environments.base import Arguments, InvalidAction
 from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.notebook import Notebook
+from vista_cli.harness.presenter import Presenter
 from vista_cli.harness.recorded_game import RecordedGame
 from vista_cli.harness.screen import shown_box
-from vista_cli.harness.sight import Sight
 from vista_cli.harness.tools import plans
 from vista_cli.results.events import Branch, Call, Context, Event, Part, Reply, Result, Say, Step
 from vista_cli.results.log import EventLog
@@ -21,8 +21,8 @@ SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which 
 class PlayTool:
     """Plays a call's actions, and words what came of them."""
 
-    def __init__(self, game: RecordedGame, store: FrameStore, sight: Sight, log: EventLog) -> None:
-        self._game, self._store, self._sight = game, store, sight
+    def __init__(self, game: RecordedGame, store: FrameStore, presenter: Presenter, log: EventLog) -> None:
+        self._game, self._store, self._presenter = game, store, presenter
         self._settings, self._turns = store.settings, store.turns
         self._unreported: list[Step] = []  # played for a call whose answer is not in the log yet
         self._cut_at: int | None = None  # the last turn that the call in hand may play, if it is a branch's source's
@@ -58,9 +58,9 @@ class PlayTool:
             report = await self._follow(role, call.id, self._read(role, call, notebook))
         except (Mistake, InvalidAction) as mistake:
             return Result(role=role, call=call, parts=await self.refuse(role, call.id, str(mistake)), error=True)
-        return Result(role=role, call=call, parts=self._sight.after(role, self.played(call.id), report))
+        return Result(role=role, call=call, parts=self._presenter.after(role, self.played(call.id), report))
 
-    def _read(self, role: int, call: Call, notebook: Notebook) -> plans.Plan:
+    def _read(self, role: int, call: Call, notebook: Notebook) -> plans.PlannedActions:
         arguments = read_arguments(call.arguments)
         kind = self._game.game.roles[role].action
         if self._settings.scratchpad and (scratchpad := arguments.pop("scratchpad", None)) is not None:
@@ -74,7 +74,7 @@ class PlayTool:
                 shown_box(item.expect.region, self._store.frame(-1).size, self._store.scale)
         return plans.unrolled(items, kind)
 
-    async def _follow(self, role: int, call: str, plan: plans.Plan) -> str | None:
+    async def _follow(self, role: int, call: str, plan: plans.PlannedActions) -> str | None:
         """Play until the plan ends or must stop, and say how far it got. An invalid first action is raised."""
         for number, (action, expect) in enumerate(plan, 1):
             try:
@@ -110,7 +110,7 @@ class PlayTool:
             return f"the expectation failed: {miss}."
         if last:
             return None
-        if step is self._turns[-1] and self._sight.standing().over:
+        if step is self._turns[-1] and self._presenter.over:
             return "the game is over."
         if step.turn == self._cut_at:
             return "the rest was not played."
@@ -123,5 +123,5 @@ class PlayTool:
     async def refuse(self, role: int, call: str, reason: str) -> tuple[Part, ...]:
         """Answer an invalid or missing action, which costs a turn in some games."""
         if self.played(call) or await self._game.forfeit(role, call, reason):
-            return (f"{reason} That cost a step.", *self._sight.whole(role))
+            return (f"{reason} That cost a step.", *self._presenter.whole(role))
         return (f"{reason} Nothing was played.",)

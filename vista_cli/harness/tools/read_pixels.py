@@ -20,7 +20,7 @@ MAX_SAMPLES = 4096
 MAX_THREADS = 8
 
 type Samples = list[list[int]]
-type Size = tuple[int, int]
+type SampleSize = tuple[int, int]
 type Row = Callable[[int], Colours]  # a frame's colours at one height
 
 
@@ -67,7 +67,7 @@ def sample_all(frames: Workbench, views: list[SampledView], places: list[Place])
     return [found[number] for number in range(len(views))]
 
 
-def rows_of(frames: Workbench, turn: int, index: int) -> tuple[Size, Row]:
+def rows_of(frames: Workbench, turn: int, index: int) -> tuple[SampleSize, Row]:
     key = frames.store.turns[turn].frames[index]
     if key in frames.decoded:
         pixels = frames.decoded[key]
@@ -77,7 +77,7 @@ def rows_of(frames: Workbench, turn: int, index: int) -> tuple[Size, Row]:
     return frame.size, lambda y: Frame(frame.image.crop((0, y, frame.size[0], y + 1))).colours[0]
 
 
-def sample(view: SampledView, size: Size, row: Row, scale: int) -> Samples:
+def sample(view: SampledView, size: SampleSize, row: Row, scale: int) -> Samples:
     """From the stored frame: a centre often falls on a cell's darkened edge, whose colour is not the game's."""
     left, top, right, bottom = shown_box(view.region, size, scale)
     xs = left + (2 * np.arange(view.columns) + 1) * (right - left) // (2 * view.columns)

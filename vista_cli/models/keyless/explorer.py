@@ -12,14 +12,16 @@ from dataclasses import dataclass, field
 
 from vista_cli.data import Json
 from vista_cli.harness.arguments import PLAY
-from vista_cli.models.base import ModelTurn, Request, Seat, Turn, UserTurn, status_in
+from vista_cli.models.base import ModelTurn, Request, Seat, Turn, UserTurn
 from vista_cli.models.keyless.moves import candidate_moves
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.results.events import Part, Picture
 
 
 @dataclass(frozen=True)
-class Sight:
+class Node:
+    """A node of the map."""
+
     status: Json
     screen: Part
 
@@ -30,10 +32,10 @@ class Sight:
 
 
 def screen_in(turn: UserTurn) -> Part | None:
-    """The present frame, which is the last to come with a status line."""
+    """The present frame, which comes last. As text, a frame is rows of numbers."""
     for parts in reversed([*(result.parts for result in turn.results), turn.parts]):
         frames = [part for part in parts if isinstance(part, Picture) or part[:1].isdigit()]
-        if frames and any(map(status_in, parts)):
+        if frames:
             return frames[-1]
     return None
 
@@ -42,8 +44,7 @@ def screen_in(turn: UserTurn) -> Part | None:
 class Map:
     opening: Turn
     read: int = 0
-    status: Json = field(default_factory=dict)
-    here: Sight | None = None
+    here: Node | None = None
     moves: dict[Hashable, list[str]] = field(default_factory=dict)
     leads: dict[Hashable, dict[str, Hashable]] = field(default_factory=dict)
 
@@ -72,14 +73,14 @@ class Explorer(ScriptedPlayer):
             if isinstance(turn, ModelTurn):
                 move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
                 continue
-            known.status, screen = turn.status_after(known.status), screen_in(turn)
-            sight = Sight(known.status, screen) if screen else known.here
-            if sight and known.here and move:
-                known.leads[known.here.key][move] = sight.key
-            if sight and sight.key not in known.moves:
-                moves = candidate_moves(request.tools[0]["parameters"], sight.status, sight.screen, request.pictures)
-                known.moves[sight.key], known.leads[sight.key] = [json.dumps(move) for move in moves], {}
-            known.here = sight
+            screen = screen_in(turn)
+            here = Node(turn.game, screen) if screen else known.here
+            if here and known.here and move:
+                known.leads[known.here.key][move] = here.key
+            if here and here.key not in known.moves:
+                moves = candidate_moves(request.tools[0]["parameters"], here.status, here.screen, request.pictures)
+                known.moves[here.key], known.leads[here.key] = [json.dumps(move) for move in moves], {}
+            known.here = here
         known.read = len(request.turns)
 
     def _towards_untried(self, known: Map, rng: random.Random) -> str | None:

@@ -8,13 +8,15 @@ from vista_cli.config.model_names import claude_version, is_early_claude
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.errors import UserError
-from vista_cli.models.base import CallError, ModelTurn, Request, UserTurn
-from vista_cli.models.providers import faults, refusals
+from vista_cli.models.base import ModelTurn, Request, UserTurn
+from vista_cli.models.faults import CallError
+from vista_cli.models.providers import refusals, server_errors
 from vista_cli.models.providers.access import NO_KEY, refuse_ambient_address
 from vista_cli.models.providers.base import Provider
 from vista_cli.models.providers.encoding import as_object, as_text, encode_picture, tokens, well_formed
 from vista_cli.models.providers.received import Received
-from vista_cli.results.events import Call, Part, Reply, Usage
+from vista_cli.results.events import Call, Part, Reply
+from vista_cli.results.totals import Usage
 
 ADDRESS = "https://api.anthropic.com"
 STOPS: dict[str, Literal["done", "cut", "refused"]] = {
@@ -37,11 +39,10 @@ class AnthropicMessages(Provider):
     key_variable: ClassVar[str | None] = "ANTHROPIC_API_KEY"
     needs_key = True
 
-    @classmethod
-    def check(cls, config: ModelConfig, cap: float | None) -> None:
-        if "thinking" not in config.extra_body:
-            check_thinking(config)
-        super().check(config, cap)
+    def check_settings(self) -> None:
+        if "thinking" not in self.config.extra_body:
+            check_thinking(self.config)
+        super().check_settings()
 
     def connect(self, **options: Any) -> Any:
         if not self.access.url:
@@ -131,8 +132,8 @@ class AnthropicMessages(Provider):
         by_index: dict[int, Json] = {}
         usage: Json = {}
         async for event in events:
-            if faults.is_error(event):
-                raise faults.classify(None, event)
+            if server_errors.is_error(event):
+                raise server_errors.classify(None, event)
             match event.get("type"):
                 case "message":  # from a server that does not stream
                     message, content, usage = event, event["content"], event.get("usage") or {}

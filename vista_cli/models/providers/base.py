@@ -13,26 +13,21 @@ from pydantic_core import to_json
 
 from vista_cli.clock import until
 from vista_cli.config.model_names import always_thinks
-from vista_cli.config.model_section import ModelConfig
 from vista_cli.data import Json
 from vista_cli.errors import UserError
-from vista_cli.models.base import CallError, ModelTurn, Player, Request, Seat, Turn, UserTurn, dearest_usages
-from vista_cli.models.prices import no_price, pricing_for
-from vista_cli.models.providers import faults, refusals, streams
+from vista_cli.models.base import ModelTurn, Player, Request, Seat, Turn, UserTurn
+from vista_cli.models.faults import CallError
+from vista_cli.models.prices import Pricer
+from vista_cli.models.providers import refusals, server_errors, streams
 from vista_cli.models.providers.access import Access
 from vista_cli.models.providers.encoding import chunks, overlaid, well_formed
-from vista_cli.models.providers.meter import Meter
 from vista_cli.models.providers.received import Received
 from vista_cli.redaction import redact
-from vista_cli.results.events import Reply, Usage
+from vista_cli.results.events import Reply
 from vista_cli.results.log import codec, parse
+from vista_cli.results.totals import Usage
 
 QUOTED_CHARS = 8000
-
-
-def check_effort(config: ModelConfig) -> None:
-    if config.effort == "none" and always_thinks(config.name) and "thinking" not in config.extra_body:
-        raise UserError(f"model.effort: {config.name} cannot have its thinking switched off. Set it to `low`.")
 
 
 class Provider(Player):
@@ -46,13 +41,6 @@ class Provider(Player):
     optional_fields: ClassVar[tuple[str, ...]] = ()  # a server that refuses one gets the request without it
     client_reads_body: ClassVar[bool] = False  # as a cloud's does, to rewrite and sign it
 
-    @classmethod
-    def check(cls, config: ModelConfig, cap: float | None) -> None:
-        check_effort(config)
-        cls(Seat(model=config))  # making a client calls nobody
-        if cap is not None and pricing_for(config) is None:
-            raise UserError(no_price(config))
-
     def __init__(self, seat: Seat) -> None:
         super().__init__(seat)
         self.config = config = seat.model
@@ -61,7 +49,7 @@ class Provider(Player):
         self.concessions: set[str] = set()  # of the request that is being made
         self._conceded: set[str] = set()  # of the last one that was answered
         self._received: Received | None = None
-        self._meter = Meter(config, self.unasked_tiers(), self.surcharge())
+        self.pricer = Pricer(config, unasked_tiers=self.unasked_tiers(), surcharge=self.surcharge())
         self.client = self.connect(
             http_client=self.access.http_client(self.sdk),
             default_query=self.access.query,
@@ -70,6 +58,11 @@ class Provider(Player):
         )
         # An SDK adds headers from the environment whatever the address, and has no public way to take them back.
         self.client._custom_headers = self.access.laid_over(self.headers())
+
+    def check_settings(self) -> None:
+        config = self.config
+        if config.effort == "none" and always_thinks(config.name) and "thinking" not in config.extra_body:
+            raise UserError(f"model.effort: {config.name} cannot have its thinking switched off. Set it to `low`.")
 
     @abstractmethod
     def connect(self, **options: Any) -> Any:
@@ -144,11 +137,11 @@ class Provider(Player):
                 reply = await self._try(request)
                 break
             except CallError as fault:
-                if fault.usd or not (fault.kind == "rejected" or fault.unexplained):
+                if fault.usd or not fault.may_be_the_requests:
                     raise
                 untried = set(self.remedies(fault.cause, request)) - self.concessions
                 if not untried:
-                    if fault.kind == "rejected":
+                    if fault.kind in ("rejected", "objection"):
                         fault.cause = refusals.with_advice(fault.cause)
                     raise
                 self.concessions |= untried
@@ -194,7 +187,7 @@ class Provider(Player):
             fault = CallError("transient", f"no output for model.timeout_seconds ({self.config.timeout_seconds:g})")
             billed = received.accepted  # it may be reasoning unseen
         elif isinstance(error, self.sdk.APIError | httpx2.HTTPError | ConnectionError):
-            fault = faults.from_exception(error)
+            fault = server_errors.from_exception(error)
         elif not received.accepted:  # a cloud's credentials, most likely
             fault = CallError("fatal", f"the request could not be sent ({type(error).__name__}: {error})")
         else:  # trying again would pay again for the same end
@@ -202,37 +195,23 @@ class Provider(Player):
             fault = CallError("fatal", cause)
             fault.traceback = well_formed("".join(traceback.format_exception(error)))
         fault.cause = well_formed(redact(fault.cause))[:QUOTED_CHARS]
-        fault.args = (fault.cause,)
         fault.usd = self._likely_cost(received) if billed else 0
         self._received = None
         return fault
 
     def _priced(self, reply: Reply, received: Received) -> Reply:
-        self._meter.served_at(reply.served.get("tier"))
-        if reply.served.get("free"):
-            return reply
-        if reply.usage.input:
-            return replace(reply, usd=reply.usd or self.cost(reply.usage))
-        if not received.generating:  # a prompt that was refused unread
-            return reply
-        return replace(reply, usd=reply.usd or self._likely_cost(received), estimated=True)
+        self.pricer.served_at(reply.served.get("tier"))
+        if reply.usage.input or reply.served.get("free") or not received.generating:
+            return self.pricer.priced(reply)
+        return replace(reply, usd=reply.usd or self._likely_cost(received), estimated=True)  # it came with no usage
 
     def _likely_cost(self, received: Received) -> float:
-        return self.cost(received.likely_usage(self.config.max_output_tokens))
+        return self.pricer.charge(received.likely_usage(self.config.max_output_tokens)).amount
 
-    def cost(self, usage: Usage) -> float:
-        return self._meter.cost(usage)
-
-    def estimate(self, request: Request) -> float:
-        """From what has arrived, if the request is out."""
+    def usage_so_far(self, request: Request) -> Usage:
         if self._received and self._received.request is request:
-            return self._likely_cost(self._received)
-        return super().estimate(request)
-
-    def highest_cost(self, request: Request) -> float | None:
-        if self.pricing is None:
-            return None
-        return max(map(self._meter.highest_cost, dearest_usages(request, self.config)))
+            return self._received.likely_usage(self.config.max_output_tokens)
+        return super().usage_so_far(request)
 
     async def close(self) -> None:
         await self.client.close()

@@ -8,16 +8,16 @@ from vista_cli.config.model_names import claude_version
 from vista_cli.config.model_section import Price
 from vista_cli.data import Json
 from vista_cli.models.base import ModelTurn, Request, UserTurn
-from vista_cli.models.providers import chat_concessions, faults
+from vista_cli.models.providers import chat_concessions, server_errors
 from vista_cli.models.providers.access import NO_KEY, without_account
 from vista_cli.models.providers.base import Provider
-from vista_cli.models.providers.chat_concessions import BRIDGE, ENUM, NAMED_RESULTS, NEW_LIMIT
+from vista_cli.models.providers.chat_concessions import BRIDGE, HINTS, NAMED_RESULTS, NEW_LIMIT, without_keywords
 from vista_cli.models.providers.chat_message import StreamedMessage, said, thought
 from vista_cli.models.providers.encoding import as_object, data_url, tokens
 from vista_cli.models.providers.received import Received
-from vista_cli.models.providers.schemas import HINTS, keywords_in, rewritten
 from vista_cli.models.providers.streams import DONE
-from vista_cli.results.events import Part, Picture, Reply, Usage
+from vista_cli.results.events import Part, Picture, Reply
+from vista_cli.results.totals import Usage
 
 STOPS: dict[str, Literal["done", "cut", "refused"]] = {
     **dict.fromkeys(("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence"), "done"),
@@ -43,14 +43,6 @@ class ChatCompletions(Provider):
     def headers(self) -> dict[str, str]:
         """llama.cpp closes its connection after a stream without saying so, and a quick next call would die on it."""
         return {"Connection": "close"}
-
-    def concessions_for(self, request: Request) -> set[str]:
-        """Only an episode from before format 3 has `const`. Its reasoning may be signed over the form that it got."""
-        concessions = super().concessions_for(request) - {ENUM}
-        began_with_enum = all(ENUM in reply.served.get("concessions", ()) for reply in request.replies[-1:])
-        if began_with_enum and "const" in keywords_in(request.tools):
-            concessions.add(ENUM)
-        return concessions
 
     def remedies(self, cause: str, request: Request) -> list[str]:
         asked = {*super().remedies(cause, request), *chat_concessions.remedies(cause, request)}
@@ -83,7 +75,7 @@ class ChatCompletions(Provider):
         if not self.concessions:
             return tool
         dropped = {keyword for keyword in HINTS if not self.takes(keyword)}
-        return tool | {"parameters": rewritten(tool["parameters"], dropped, const_as_enum=ENUM in self.concessions)}
+        return tool | {"parameters": without_keywords(tool["parameters"], dropped)}
 
     def history(self, request: Request) -> list[Any]:
         return [{"role": "system", "content": request.system}, *super().history(request)]
@@ -124,15 +116,15 @@ class ChatCompletions(Provider):
         served: Json = {}
         finish = ""
         async for chunk in events:
-            if faults.is_error(chunk):
-                raise faults.classify(None, chunk)
+            if server_errors.is_error(chunk):
+                raise server_errors.classify(None, chunk)
             usage = chunk.get("usage") or usage
             served |= {name: chunk[name] for name in ("model", "provider") if chunk.get(name)}
             if chunk.get("service_tier"):
                 served["tier"] = chunk["service_tier"]
             for choice in chunk.get("choices") or ():
-                if faults.is_error(choice):
-                    raise faults.classify(None, choice["error"])
+                if server_errors.is_error(choice):
+                    raise server_errors.classify(None, choice["error"])
                 delta = choice.get("delta")
                 if not delta and not received.generating:  # a server that does not stream
                     delta = choice.get("message")

@@ -1,13 +1,14 @@
 """The ways in which Chat Completions servers are particular about a request, and what each is sent instead."""
 
 import re
+from collections.abc import Collection, Iterable, Iterator
+from copy import deepcopy
 
 from vista_cli.data import Json
+from vista_cli.harness.arguments import NAMED_SUBSCHEMAS, SUBSCHEMAS
 from vista_cli.models.base import Request
 from vista_cli.models.providers import refusals
-from vista_cli.models.providers.schemas import HINTS, keywords_in
 
-ENUM = "enum for const"
 NEW_LIMIT = "max_completion_tokens"
 BRIDGE = "assistant between tool and user"
 NAMED_RESULTS = "named tool results"
@@ -22,6 +23,14 @@ OF_A_HISTORY = {
     BLANK_REASONING: r"reasoning_content.*(missing|must be passed|required)|missing\W+reasoning_content",
 }
 STANDARD_FIELDS = {"role", "content", "tool_calls"}
+# The harness checks every call itself, so a schema can do without these.
+HINTS = frozenset(
+    {
+        *("additionalProperties", "patternProperties", "propertyNames", "prefixItems", "uniqueItems"),
+        *("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"),
+        *("minLength", "maxLength", "minItems", "maxItems", "pattern", "format", "default", "examples"),
+    }
+)
 
 
 def remedies(cause: str, request: Request) -> set[str]:
@@ -54,3 +63,28 @@ def as_taken(message: Json, text: str, concessions: set[str]) -> Json:
     if BLANK_REASONING in concessions:
         message.setdefault("reasoning_content", "")
     return message
+
+
+def keywords_in(tools: Iterable[Json]) -> set[str]:
+    return {keyword for tool in tools for node in nodes_of(tool["parameters"]) for keyword in node}
+
+
+def without_keywords(schema: Json, dropped: Collection[str]) -> Json:
+    schema = deepcopy(schema)
+    for node in list(nodes_of(schema)):
+        for keyword in dropped:
+            node.pop(keyword, None)
+    return schema
+
+
+def nodes_of(schema: object) -> Iterator[Json]:
+    """The schema and each one inside it. An argument may have a keyword's name, and is not one."""
+    if isinstance(schema, list):
+        for item in schema:
+            yield from nodes_of(item)
+    elif isinstance(schema, dict):
+        yield schema
+        for keyword in schema.keys() & SUBSCHEMAS:
+            yield from nodes_of(schema[keyword])
+        for keyword in schema.keys() & NAMED_SUBSCHEMAS:
+            yield from nodes_of(list(schema[keyword].values()))

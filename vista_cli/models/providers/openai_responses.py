@@ -6,12 +6,13 @@ from typing import Any, ClassVar, Literal
 from vista_cli.config.model_names import gpt_version
 from vista_cli.data import Json
 from vista_cli.models.base import ModelTurn, Request, UserTurn
-from vista_cli.models.providers import faults, refusals
+from vista_cli.models.providers import refusals, server_errors
 from vista_cli.models.providers.access import NO_KEY, refuse_ambient_address, without_account
 from vista_cli.models.providers.base import Provider
 from vista_cli.models.providers.encoding import as_text, data_url, tokens, well_formed
 from vista_cli.models.providers.received import Received
-from vista_cli.results.events import Call, Part, Reply, Usage
+from vista_cli.results.events import Call, Part, Reply
+from vista_cli.results.totals import Usage
 
 ADDRESS = "https://api.openai.com/v1"
 RECENT_VERSION = (5, 6)  # the first with cache breakpoints, and images at their own size
@@ -138,7 +139,7 @@ class OpenAIResponses(Provider):
             if kind in ENDS or event.get("object") == "response":  # the latter from a server that does not stream
                 response = event.get("response", event)
                 received.finish()
-            elif faults.is_error(event):  # `response.failed` may follow, with the usage
+            elif server_errors.is_error(event):  # `response.failed` may follow, with the usage
                 error = event
                 received.finish()
             elif kind == "response.output_item.added":  # before the encrypted reasoning is whole
@@ -152,8 +153,8 @@ class OpenAIResponses(Provider):
             raise received.ended_early()
         received.usage = read_usage(response.get("usage") or {})
         if error or response.get("error") or response.get("status") == "failed":
-            fault = faults.classify(None, error or response.get("error") or {"status": "failed"})
-            if fault.kind != "rejected" or not faults.OBJECTION.search(fault.cause):
+            fault = server_errors.classify(None, error or response.get("error") or {"status": "failed"})
+            if fault.kind != "objection" or not server_errors.OBJECTION.search(fault.cause):
                 raise fault
             return Reply(stop="refused", text=well_formed(fault.cause), usage=received.usage)
         output = response.get("output") or []

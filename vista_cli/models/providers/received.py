@@ -7,10 +7,12 @@ from dataclasses import dataclass, field, replace
 
 from vista_cli.clock import awake
 from vista_cli.data import Json
-from vista_cli.models.base import CallError, Request
-from vista_cli.models.providers.faults import wait_in
+from vista_cli.models.base import Request
+from vista_cli.models.faults import CallError
+from vista_cli.models.providers.server_errors import wait_in
 from vista_cli.models.providers.streams import DONE
-from vista_cli.results.events import Reply, Usage
+from vista_cli.results.events import Reply
+from vista_cli.results.totals import Usage
 
 TOKENS_A_SECOND = 40  # hidden reasoning leaves only the clock to go by
 TAIL_SECONDS = 10  # for a stream to close after its reply
@@ -80,7 +82,7 @@ class Received:
         cause = "the stream ended before the reply did"
         if self.last_event is not None and not self.generating:
             cause += f". Its last event was: {self.quoted_event}"
-        return CallError("transient", cause, unusable=True, unexplained=not self.generating)
+        return CallError("broken" if self.generating else "no_output", cause)
 
     @property
     def quoted_event(self) -> str:
@@ -109,5 +111,6 @@ class Received:
 
     def _no_reply(self, cause: str, reply: Reply) -> CallError:
         self.generating = bool(reply.usage.output or reply.thinking or reply.calls)
-        wait = 0.0 if self.generating else wait_in(reply.text)
-        return CallError("transient", cause, retry_after=wait, unusable=True, unexplained=not self.generating)
+        if self.generating:
+            return CallError("broken", cause)
+        return CallError("no_output", cause, retry_after=wait_in(reply.text))

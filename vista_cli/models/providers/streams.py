@@ -8,8 +8,8 @@ import json
 from collections.abc import AsyncIterator
 
 from vista_cli.data import Json
-from vista_cli.models.base import CallError
-from vista_cli.models.providers import faults
+from vista_cli.models.faults import CallError
+from vista_cli.models.providers import server_errors
 
 DONE: Json = {"type": "[DONE]"}
 FRAMING = (b":", b"id:", b"retry:")
@@ -34,7 +34,7 @@ async def events_of(body: AsyncIterator[bytes]) -> AsyncIterator[Json]:
                 name, data = b"", b""
         elif not line.strip() and data:
             if name != b"error" and data.startswith((b"{", b"[")):
-                raise CallError("transient", f"the stream was malformed: {text_of(data)}", unusable=True)
+                raise CallError("broken", f"the stream was malformed: {text_of(data)}")
             yield as_event(name, text_of(data))
             name, data = b"", b""
         elif line.strip() and not line.startswith(FRAMING):
@@ -54,7 +54,7 @@ async def lines_of(body: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 def as_event(name: bytes, value: object) -> Json:
-    if name == b"error" and not faults.is_error(value):
+    if name == b"error" and not server_errors.is_error(value):
         return {"type": "error", "error": value}
     if isinstance(value, list) and len(value) == 1:  # Google puts an error in a list
         value = value[0]
@@ -65,9 +65,13 @@ def as_event(name: bytes, value: object) -> Json:
 
 def whole_body(data: bytes) -> Json:
     value = parsed(data)
-    if isinstance(value, dict) and not faults.is_error(value) and any(map(value.get, ("choices", "output", "role"))):
+    if (
+        isinstance(value, dict)
+        and not server_errors.is_error(value)
+        and any(map(value.get, ("choices", "output", "role")))
+    ):
         return value
-    raise faults.classify(faults.NO_STREAM, value or text_of(data))
+    raise server_errors.classify(server_errors.NO_STREAM, value or text_of(data))
 
 
 def parsed(data: bytes) -> object:

@@ -6,8 +6,10 @@ from dataclasses import dataclass, replace
 
 from rich.cells import cell_len
 
+from vista_cli.results.totals import Basis
 from vista_cli.terminal import one_line
 
+EQUIVALENT = "* What the calls would cost at API prices. A subscription paid for them."
 WIDTH = 80
 GAP = 2
 NUMBER = re.compile(r"[-+$>]?=? ?\$?\d[\d.,/]*[%KMB*]?|-|unknown")
@@ -84,3 +86,23 @@ type Block = Heading | Table | str
 
 def group_width(name: str, columns: Sequence[Column]) -> int:
     return max(cell_len(one_line(name)), sum(column.width + GAP for column in columns) - GAP)
+
+
+def number(value: object, style: str = ",.2f") -> str:
+    """A benchmark's own figures may be of any type."""
+    if value is None:
+        return "-"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    return format(value, ",d" if isinstance(value, int) and style == ",.2f" else style)
+
+
+def span(interval: tuple[float, float] | None, style: str = ",.2f") -> str:
+    return "-" if interval is None else f"{interval[0]:{style}} to {interval[1]:{style}}"
+
+
+def dollars(usd: float | None, basis: Basis, style: str = ",.2f") -> str:
+    """Without the sign."""
+    if basis == "unknown":
+        return "unknown"
+    return "-" if usd is None else format(usd, style) + ("*" if basis == "api_equivalent" else "")

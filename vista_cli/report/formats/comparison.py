@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 
 from vista_cli.data import Json
-from vista_cli.report.caveats import setting
-from vista_cli.report.formats.blocks import Block, Column, Heading, Table
-from vista_cli.report.formats.figures import EQUIVALENT, dollars, number, span, weakest
+from vista_cli.report.compare import Comparison
+from vista_cli.report.divergence import Divergence
+from vista_cli.report.formats.blocks import EQUIVALENT, Block, Heading, Table, dollars, number, span
+from vista_cli.report.notes import setting
 from vista_cli.results.layout import episode_name
 from vista_cli.terminal import count, listed
 
@@ -13,82 +14,72 @@ SIGNED = "+,.2f"
 SIDE_BY_SIDE = 24  # characters of a config value; longer ones go one under the other
 
 
-def comparison_blocks(comparison: Json) -> Iterator[Block]:
+def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield from headline_blocks(comparison)
-    if "api_equivalent" in comparison["usd_basis"].values():
+    if "api_equivalent" in comparison.usd_basis.values():
         yield EQUIVALENT
-    won, lost, tied = (len(comparison[result]) for result in ("won", "lost", "tied"))
+    won, lost, tied = map(len, (comparison.won, comparison.lost, comparison.tied))
     yield f"B won {count(won, 'game')}, lost {lost:,} and tied {tied:,}."
-    if comparison["by_game"]:
+    if comparison.by_game:
         yield game_table(comparison)
-    yield from comparison["notes"]
-    yield from config_blocks(comparison["config"])
+    yield from comparison.notes
+    yield from config_blocks(comparison)
 
 
-def brief_comparison_blocks(comparison: Json) -> Iterator[Block]:
+def brief_comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     """Without the games' scores and the runs' notes."""
     yield from headline_blocks(comparison)
-    for result in ("won", "lost"):
-        games = [game_and_turn(game, comparison["by_game"][game]["parting"]) for game in comparison[result]]
+    for result, names in (("won", comparison.won), ("lost", comparison.lost)):
+        games = [game_and_turn(game, comparison.by_game[game].divergence) for game in names]
         yield f"B {result} {count(len(games), 'game')}" + (f": {listed(games, 12)}." if games else ".")
-    yield from comparison["unfair"]
-    if not comparison["complete"]:
+    yield from comparison.unfair
+    if not comparison.complete:
         yield "This covers only the episodes that both have finished."
-    yield from config_blocks(comparison["config"])
+    yield from config_blocks(comparison)
 
 
-def headline_blocks(comparison: Json) -> Iterator[Block]:
-    games = count(comparison["games"], "game")
-    yield Heading(f"{comparison['b']} (B) minus {comparison['a']} (A), paired over {games}")
-    rows: list[tuple[str, ...]] = []
-    for key, name in (("score", comparison["metric"]), ("actions", "actions an episode")):
-        row = comparison[key]
-        gain = number(row["difference"], SIGNED)
-        rows.append((name, number(row["a"]), number(row["b"]), gain, span(row["interval"], SIGNED)))
-    usd, bases = comparison["usd"], comparison["usd_basis"]
-    costs = [dollars(usd[side], bases[side]) for side in "ab"]
-    extra = dollars(usd["difference"], weakest(*bases.values()), SIGNED)
-    rows.append(("dollars an episode", *costs, extra, span(usd["interval"], SIGNED)))
+def headline_blocks(comparison: Comparison) -> Iterator[Block]:
+    yield Heading(f"{comparison.b} (B) minus {comparison.a} (A), paired over {count(comparison.games, 'game')}")
+    rows: list[tuple[str, ...]] = [
+        (name, number(row.a), number(row.b), number(row.difference, SIGNED), span(row.interval, SIGNED))
+        for name, row in ((comparison.metric, comparison.score), ("actions an episode", comparison.actions))
+    ]
+    usd, first, second = comparison.usd, comparison.usd_basis["a"], comparison.usd_basis["b"]
+    weaker = max(first, second, key=("billed", "api_equivalent", "unknown").index)
+    costs = (dollars(usd.a, first), dollars(usd.b, second), dollars(usd.difference, weaker, SIGNED))
+    rows.append(("dollars an episode", *costs, span(usd.interval, SIGNED)))
     yield Table.of(("", "A", "B", "B - A", "95% interval"), rows)
 
 
-def game_and_turn(game: str, parting: Json | None) -> str:
-    return f"{game} (from turn {parting['turn']:,})" if parting and parting["turn"] else game
+def game_and_turn(game: str, divergence: Divergence | None) -> str:
+    return f"{game} (from turn {divergence.turn:,})" if divergence and divergence.turn else game
 
 
-def game_table(comparison: Json) -> Table:
+def game_table(comparison: Comparison) -> Table:
     """The games won and then those lost, each by its margin, and last the ties."""
-    rows, tied = comparison["by_game"], set(comparison["tied"])
-    games = sorted(rows, key=lambda game: (game in tied, rows[game]["a"] - rows[game]["b"]))
-    partings = [rows[game]["parting"] for game in games]
-    return Table(
-        [
-            Column("game", games),
-            Column("A", [number(rows[game]["a"]) for game in games]),
-            Column("B", [number(rows[game]["b"]) for game in games]),
-            Column("B - A", [number(rows[game]["b"] - rows[game]["a"], SIGNED) for game in games]),
-            Column("actions first differ", [parting_text(parting) for parting in partings]),
-        ]
-    )
+    tied = set(comparison.tied)
+    games = sorted(comparison.by_game.items(), key=lambda game: (game[0] in tied, game[1].a - game[1].b))
+    rows = [
+        (game, number(row.a), number(row.b), number(row.b - row.a, SIGNED), divergence_text(row.divergence))
+        for game, row in games
+    ]
+    return Table.of(("game", "A", "B", "B - A", "actions first differ"), rows)
 
 
-def parting_text(parting: Json | None) -> str:
-    if parting and parting["same"]:
-        return "never"
-    if not parting or parting["turn"] is None:
-        return "-"
-    text = f"turn {parting['turn']:,}"
-    episode = episode_name(parting["task"], parting["repeat"])
-    if episode != parting["game"]:
+def divergence_text(divergence: Divergence | None) -> str:
+    if divergence is None or divergence.turn is None:
+        return "never" if divergence and divergence.same else "-"
+    text, episode = f"turn {divergence.turn:,}", episode_name(divergence.task, divergence.repeat)
+    if episode != divergence.game:
         text += f" of {episode}"
-    for side in "ab":
-        if parting[side] is None:
-            text += f" ({side.upper()} had ended)"
+    for side, action in (("A", divergence.a), ("B", divergence.b)):
+        if action is None:
+            text += f" ({side} had ended)"
     return text
 
 
-def config_blocks(config: Json) -> Iterator[Block]:
-    rows = [(key, setting(pair["a"]), setting(pair["b"])) for key, pair in config.items()]
+def config_blocks(comparison: Comparison) -> Iterator[Block]:
+    rows = [(key, setting(first), setting(second)) for key, (first, second) in comparison.config.items()]
     short = [row for row in rows if max(len(row[1]), len(row[2])) <= SIDE_BY_SIDE]
     if short:
         yield Table.of(("config key", "A", "B"), short)
@@ -97,22 +88,21 @@ def config_blocks(config: Json) -> Iterator[Block]:
         yield f"{key} in B: {second}"
 
 
-def comparison_rows(comparison: Json) -> Iterator[Json]:
-    for measure in ("score", "actions", "usd"):
-        row = comparison[measure]
-        low, high = row["interval"] or (None, None)
+def comparison_rows(comparison: Comparison) -> Iterator[Json]:
+    for measure, row in (("score", comparison.score), ("actions", comparison.actions), ("usd", comparison.usd)):
+        low, high = row.interval or (None, None)
         yield {
-            "run_a": comparison["a"],
-            "run_b": comparison["b"],
-            "complete": comparison["complete"],
+            "run_a": comparison.a,
+            "run_b": comparison.b,
+            "complete": comparison.complete,
             "measure": measure,
-            "a": row["a"],
-            "b": row["b"],
-            "difference": row["difference"],
+            "a": row.a,
+            "b": row.b,
+            "difference": row.difference,
             "low": low,
             "high": high,
-            "metric": comparison["metric"],
-            "usd_basis_a": comparison["usd_basis"]["a"],
-            "usd_basis_b": comparison["usd_basis"]["b"],
-            "fair": not comparison["unfair"],
+            "metric": comparison.metric,
+            "usd_basis_a": comparison.usd_basis["a"],
+            "usd_basis_b": comparison.usd_basis["b"],
+            "fair": not comparison.unfair,
         }

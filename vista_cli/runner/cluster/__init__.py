@@ -6,10 +6,10 @@ import os
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
-from vista_cli.config.plan import EpisodeSpec
 from vista_cli.environments.shared import Shared as Shared
 from vista_cli.errors import UserError
-from vista_cli.runner.lifecycle import Stage
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.runner.lifecycle import Runtime
 
 # Ray reads these as it is imported.
 QUIET = {
@@ -21,7 +21,7 @@ CONNECT_SECONDS = 10
 ADVICE = "Start a cluster with `ray start`, run this on one of its nodes, and set RAY_ADDRESS to its head's host:port."
 
 
-async def run_on_cluster(specs: Sequence[EpisodeSpec], stage: Stage) -> None:
+async def run_on_cluster(specs: Sequence[EpisodeSpec], runtime: Runtime) -> None:
     if not specs:
         return
     for name, value in QUIET.items():
@@ -47,7 +47,7 @@ async def run_on_cluster(specs: Sequence[EpisodeSpec], stage: Stage) -> None:
         cause = str(error).strip().partition(". ")[0]
         raise UserError(f"Could not join a Ray cluster at {address} ({cause}). {ADVICE}") from None
     try:
-        await drive(specs, stage.control, stage.versions)
+        await drive(specs, runtime.control, runtime.versions)
     finally:
         ray.shutdown()
 

@@ -10,15 +10,14 @@ import ray
 from ray.exceptions import RayError, RayTaskError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
-from vista_cli.config.plan import EpisodeSpec
-from vista_cli.errors import Halt, UserError
-from vista_cli.results.log import read_summary
-from vista_cli.results.tally import billed, tally_readable
-from vista_cli.runner.cluster.claims import issued_pass, receipt
-from vista_cli.runner.cluster.hub import BEAT_SECONDS, Hub, News
+from vista_cli.errors import UserError
+from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.results.stored_episode import read_episode
+from vista_cli.runner.cluster.hub import BEAT_SECONDS, Hub, Update
 from vista_cli.runner.cluster.worker import Needs, check_node, live_nodes, node_name, play_episode
-from vista_cli.runner.control import Control
-from vista_cli.runner.supervisor import finished_progress, progress_of
+from vista_cli.runner.control import Control, finished_progress, progress_of
+from vista_cli.runner.locks import issued_pass, receipt
+from vista_cli.stops import Halt, StopReason
 
 RETRIES = 5  # an episode that kills every worker it meets must not go on paying for lost calls
 DROP_SECONDS = 10
@@ -73,7 +72,7 @@ async def check_nodes(specs: Sequence[EpisodeSpec], permit: Path, versions: dict
 
 
 class Dispatcher:
-    """Keeps `jobs` episodes out on the cluster, and carries news between the hub and the run's control."""
+    """Keeps `jobs` episodes out on the cluster, and carries updates between the hub and the run's control."""
 
     def __init__(self, specs: Sequence[EpisodeSpec], permit: Path, versions: dict[str, str], control: Control) -> None:
         self._permit, self._versions, self._control = permit, versions, control
@@ -82,7 +81,7 @@ class Dispatcher:
         self._started: set[str] = set()
         self._task = ray.remote(play_episode).options(num_cpus=1, max_retries=RETRIES)
         here = on_node(ray.get_runtime_context().get_node_id())
-        costs = {spec.name: billed(spec.folder) for spec in specs}
+        costs = {spec.name: read_episode(spec.folder).charge.billed for spec in specs}
         self._hub: Any = ray.remote(Hub).options(num_cpus=0, scheduling_strategy=here).remote(control.budget, costs)
 
     async def run(self) -> None:
@@ -95,7 +94,7 @@ class Dispatcher:
 
     async def _follow(self, drop: bool) -> None:
         while True:
-            if await self._exchange(News(drop=drop)):
+            if await self._exchange(Update(drop=drop)):
                 self._withdraw()
             elif not self._control.halt:
                 self._hand_out()
@@ -122,20 +121,23 @@ class Dispatcher:
             await task
         except RayError as error:
             failure = f"Ray gave up on it ({cause_of(error)})"
-        await self._exchange(News(costs={spec.name: billed(spec.folder)}, reserved={spec.name: 0}))
-        if summary := read_summary(spec.folder):
-            self._control.report(finished_progress(spec, summary))
+        episode = read_episode(spec.folder)
+        await self._exchange(Update(costs={spec.name: episode.charge.billed}, reserved={spec.name: 0}))
+        if episode.summary:
+            self._control.report(finished_progress(spec.name, episode.summary))
         elif failure:
-            self._control.report(progress_of(spec, "error", tally_readable(spec.folder), failure))
+            self._control.report(progress_of(spec.name, "error", episode.tally, failure))
 
-    async def _exchange(self, news: News) -> bool:
+    async def _exchange(self, update: Update) -> bool:
         """Whether the workers have been told to stop."""
         control = self._control
-        news.halt = control.halt
+        update.halt = control.halt
         try:
-            reply = await self._hub.exchange.remote(news, collect=True)
+            reply = await self._hub.exchange.remote(update, collect=True)
         except RayError as error:
-            control.stop(Halt("paused", f"Ray lost the process that keeps the spending cap ({cause_of(error)})"))
+            control.stop(
+                Halt(StopReason.CLUSTER, f"Ray lost the process that keeps the spending cap ({cause_of(error)})")
+            )
             return True
         control.budget.spent = reply.spent
         if reply.halt:

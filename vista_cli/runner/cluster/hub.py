@@ -7,17 +7,16 @@ from typing import Any
 from ray.exceptions import RayError
 
 from vista_cli.clock import awake
-from vista_cli.errors import Halt
 from vista_cli.runner.budget import Budget
-from vista_cli.runner.control import Control
-from vista_cli.runner.progress import Progress
+from vista_cli.runner.control import Control, Progress
+from vista_cli.stops import Halt, StopReason
 
 BEAT_SECONDS = 0.25
 LEASE_SECONDS = 60  # a worker that is silent for longer is taken to be lost
 
 
 @dataclass(kw_only=True)
-class News:
+class Update:
     """Each side sends all that it knows, so a message that is lost or repeated changes nothing."""
 
     costs: dict[str, float] = field(default_factory=dict)  # each episode's whole cost, by its log
@@ -36,39 +35,39 @@ class Hub:
     """It lives and dies with the command, which is how a worker learns that it is orphaned."""
 
     def __init__(self, budget: Budget, costs: dict[str, float]) -> None:
-        self._budget, self._known = budget, News(costs=costs)
-        self._heard: dict[str, float] = {}  # when each episode last sent news
+        self._budget, self._known = budget, Update(costs=costs)
+        self._heard: dict[str, float] = {}  # when each episode last sent an update
 
-    def exchange(self, news: News, collect: bool = False) -> News:
+    def exchange(self, update: Update, collect: bool = False) -> Update:
         """The command collects what has come since it last asked."""
         known = self._known
-        for name, cost in news.costs.items():
+        for name, cost in update.costs.items():
             self._budget.spent += max(0, cost - known.costs[name])
             known.costs[name] = max(cost, known.costs[name])
         if not known.halt:
-            known.started.update(news.costs)
-        known.progress |= news.progress
-        known.warnings += [message for message in news.warnings if message not in known.warnings]
-        known.answered |= news.answered
-        known.halt = known.halt or news.halt
-        known.drop |= news.drop
-        self._reserve(news)
-        reply = News(spent=self._budget.spent, answered=known.answered, halt=known.halt, drop=known.drop)
-        reply.reserved = {name: self._budget.reserved.get(name, 0) for name in news.wanted}
+            known.started.update(update.costs)
+        known.progress |= update.progress
+        known.warnings += [message for message in update.warnings if message not in known.warnings]
+        known.answered |= update.answered
+        known.halt = known.halt or update.halt
+        known.drop |= update.drop
+        self._reserve(update)
+        reply = Update(spent=self._budget.spent, answered=known.answered, halt=known.halt, drop=known.drop)
+        reply.reserved = {name: self._budget.reserved.get(name, 0) for name in update.wanted}
         if collect:
             reply.warnings, reply.progress, known.progress = known.warnings, known.progress, {}
             reply.started, known.started = known.started, set()
         return reply
 
-    def _reserve(self, news: News) -> None:
+    def _reserve(self, update: Update) -> None:
         budget, now = self._budget, awake()
-        budget.reserved |= news.reserved
-        self._heard |= dict.fromkeys([*news.reserved, *news.wanted], now)
+        budget.reserved |= update.reserved
+        self._heard |= dict.fromkeys([*update.reserved, *update.wanted], now)
         for name, usd in list(budget.reserved.items()):
             # A lost worker's retry may need the CPU of one that is waiting for this money.
             if not usd or now - self._heard[name] > LEASE_SECONDS:
                 budget.release(name)
-        for name, usd in news.wanted.items():
+        for name, usd in update.wanted.items():
             budget.reserve(name, usd)
 
 
@@ -95,23 +94,23 @@ class RemoteControl(Control):
 
     async def exchange(self, wanted: float = 0) -> None:
         async with self._in_order:
-            news = News(
+            update = Update(
                 costs={self._episode: self.cost},
                 reserved={self._episode: self.budget.reserved.get(self._episode, 0)},
                 wanted={self._episode: wanted} if wanted else {},
                 progress=self.progress,
                 warnings=self.warnings,
-                answered=self.answered,
+                answered=self.calls_work,
                 halt=self.halt,
             )
             try:
-                reply = await self._hub.exchange.remote(news)
+                reply = await self._hub.exchange.remote(update)
             except RayError:
-                reply = News(halt=Halt("interrupted", "the command that ran this episode is gone", whole_run=True))
+                reply = Update(halt=Halt(StopReason.INTERRUPTED, "the command that ran this episode is gone"))
             if reply.reserved.get(self._episode):
                 self.budget.reserved[self._episode] = wanted
         self.budget.spent = max(self.budget.spent, reply.spent)
-        self.answered |= reply.answered
+        self.calls_work |= reply.answered
         self.dropped |= reply.drop
         if reply.halt:
             self.stop(reply.halt)

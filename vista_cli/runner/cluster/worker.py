@@ -11,20 +11,20 @@ from filelock import Timeout
 
 from vista_cli import __version__
 from vista_cli.config.env_file import load_keys
-from vista_cli.config.own_parts import plug_in_digests
-from vista_cli.config.plan import EpisodeSpec, read_catalog
 from vista_cli.data import Json, differing_keys
 from vista_cli.environments.base import GameError, Task
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
-from vista_cli.errors import Halt, UserError
-from vista_cli.results.log import read_summary
-from vista_cli.results.tally import billed
-from vista_cli.runner.cluster.claims import episode_lock, is_valid, prove_shared
+from vista_cli.errors import UserError
+from vista_cli.plan.episodes import EpisodeSpec, read_catalog
+from vista_cli.plan.own_parts import plug_in_digests
+from vista_cli.results.stored_episode import read_episode
 from vista_cli.runner.cluster.hub import BEAT_SECONDS, RemoteControl
-from vista_cli.runner.lifecycle import Stage, run_episode
+from vista_cli.runner.lifecycle import Runtime, run_episode
+from vista_cli.runner.locks import episode_lock, is_valid, prove_shared
 from vista_cli.runner.readiness import check_parts, check_player
 from vista_cli.runner.supervisor import RunSupervisor
+from vista_cli.stops import Halt, StopReason
 
 CLAIM_SECONDS = 600  # a file server frees the locks of a dead machine within a few minutes
 
@@ -83,7 +83,7 @@ def play_episode(spec: EpisodeSpec, needs: Needs, hub: Any) -> None:
     """Ray calls this again if the worker is lost, and the episode then continues from its log."""
 
     async def main() -> None:
-        control = RemoteControl(hub, spec.name, spec.config.limits.usd, billed(spec.folder))
+        control = RemoteControl(hub, spec.name, spec.config.limits.usd, read_episode(spec.folder).charge.billed)
         await control.exchange()
         if not control.halt:
             work = asyncio.create_task(play(spec, needs, control))
@@ -97,10 +97,10 @@ def play_episode(spec: EpisodeSpec, needs: Needs, hub: Any) -> None:
 async def play(spec: EpisodeSpec, needs: Needs, control: RemoteControl) -> None:
     async with Shared() as shared:
         if lack := await find_lack(spec, needs, shared):  # the node may have joined after the first check
-            control.stop(Halt("paused", lack, whole_run=True))
-        elif await claim(spec, needs.permit, shared, control) and not read_summary(spec.folder):
-            control.cost = billed(spec.folder)  # with whatever a lost worker paid and never reported
-            await run_episode(spec, Stage(shared, control, needs.versions))
+            control.stop(Halt(StopReason.CLUSTER, lack))
+        elif await claim(spec, needs.permit, shared, control) and not (episode := read_episode(spec.folder)).summary:
+            control.cost = episode.charge.billed  # with whatever a lost worker paid and never reported
+            await run_episode(spec, Runtime(shared, control, needs.versions))
 
 
 async def claim(spec: EpisodeSpec, permit: Path, shared: Shared, control: RemoteControl) -> bool:
@@ -111,7 +111,7 @@ async def claim(spec: EpisodeSpec, permit: Path, shared: Shared, control: Remote
             shared.enter_context(lock.acquire(blocking=False))
         except Timeout:
             if time.monotonic() > deadline:
-                RunSupervisor(spec, control).ended("paused", "a lost worker still holds this episode")
+                RunSupervisor(spec, control).ended(Halt(StopReason.CLUSTER, "a lost worker still holds this episode"))
                 break
             await RunSupervisor(spec, control).wait(BEAT_SECONDS, "waiting for a lost worker to let go of it")
         else:

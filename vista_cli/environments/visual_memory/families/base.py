@@ -1,6 +1,6 @@
 """What a family is, and how a question becomes a turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
 
@@ -8,6 +8,15 @@ from vista_cli.environments.visual_memory.catalog import QUESTIONS
 from vista_cli.environments.visual_memory.drawing import layout
 from vista_cli.environments.visual_memory.drawing.marks import Box, Scene
 from vista_cli.environments.visual_memory.drawing.palette import COLOURS, SHAPES, Colour
+
+FRAMES = range(1, 12)  # between a title card and the question
+# Only these depend on the answer. Five or fewer evenly spaced frames of the thirteen never include one.
+HIDDEN = (1, 2, 5, 7, 10, 11)
+
+RULES = (
+    f"Each turn plays a new animation in its frames {FRAMES[0]} to {FRAMES[-1]}, and its last frame asks about that "
+    "animation."
+)
 
 type Choices = Sequence[tuple[str, str, Colour]]  # each option's name, and the shape and colour that stand for it
 
@@ -68,3 +77,11 @@ def one_a_turn(ask: Callable[[Random, int], Question]) -> Generator:
 
 def box_words(box: Box) -> str:
     return f"x={box.x}, y={box.y}, width={box.width}, height={box.height}"
+
+
+def animation(stages: Mapping[int, Scene]) -> list[Scene]:
+    """The frames before a question, each marked with its number."""
+    scenes = [layout.notice("Watch", "A question follows.")]
+    for frame in FRAMES:
+        scenes.append([*stages[frame], layout.corner(f"frame {frame}"), *layout.progress(frame, len(FRAMES))])
+    return scenes

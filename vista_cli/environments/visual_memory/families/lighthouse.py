@@ -4,8 +4,15 @@ from random import Random
 
 from vista_cli.environments.visual_memory.drawing import layout, palette
 from vista_cli.environments.visual_memory.drawing.marks import Box, Panel, Scene, Shape
-from vista_cli.environments.visual_memory.families.animation import FRAMES, HIDDEN, RULES, animation
-from vista_cli.environments.visual_memory.families.base import Family, Question, one_a_turn
+from vista_cli.environments.visual_memory.families.base import (
+    FRAMES,
+    HIDDEN,
+    RULES,
+    Family,
+    Question,
+    animation,
+    one_a_turn,
+)
 
 LAMP = (layout.STAGE.centre[0], 104)
 LIT, DARK, BEAMS = palette.YELLOW, palette.RAISED, (150, 135, 60)

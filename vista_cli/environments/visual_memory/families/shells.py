@@ -7,8 +7,7 @@ from random import Random
 from vista_cli.environments.visual_memory.catalog import OPTIONS
 from vista_cli.environments.visual_memory.drawing import layout, palette
 from vista_cli.environments.visual_memory.drawing.marks import Box, Panel, Scene, Shape
-from vista_cli.environments.visual_memory.families.animation import FRAMES, RULES, animation
-from vista_cli.environments.visual_memory.families.base import Family, Question, one_a_turn
+from vista_cli.environments.visual_memory.families.base import FRAMES, RULES, Family, Question, animation, one_a_turn
 
 CUP_Y, LIFTED_Y, BALL_Y = 216, 150, 230
 BALL, RESTING, MOVING = palette.RED, palette.BLUE, palette.ORANGE

@@ -3,8 +3,17 @@
 from random import Random
 
 from vista_cli.environments.visual_memory.drawing import layout
-from vista_cli.environments.visual_memory.families.animation import FRAMES, HIDDEN, RULES, animation
-from vista_cli.environments.visual_memory.families.base import SHAPE_CHOICES, SHAPE_NAMES, Family, Question, one_a_turn
+from vista_cli.environments.visual_memory.families.base import (
+    FRAMES,
+    HIDDEN,
+    RULES,
+    SHAPE_CHOICES,
+    SHAPE_NAMES,
+    Family,
+    Question,
+    animation,
+    one_a_turn,
+)
 
 LETTERS = "ABCDEF"  # where the numbers are taken by the options
 

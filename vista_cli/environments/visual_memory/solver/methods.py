@@ -13,7 +13,7 @@ from vista_cli.environments.visual_memory.drawing import layout, palette
 from vista_cli.environments.visual_memory.drawing.marks import Box
 from vista_cli.environments.visual_memory.drawing.masks import shape_mask
 from vista_cli.environments.visual_memory.families import earlier, fine, lighthouse, parade, shells
-from vista_cli.environments.visual_memory.families.animation import FRAMES
+from vista_cli.environments.visual_memory.families.base import FRAMES
 from vista_cli.environments.visual_memory.families.windows import LETTERS
 from vista_cli.environments.visual_memory.solver.looks import INSPECT, READ_PIXELS, Look, Pixels
 

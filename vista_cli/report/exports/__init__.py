@@ -1,1 +1,0 @@
-"""An episode as pictures, an animation or a trace."""

@@ -1,0 +1,94 @@
+"""What an episode's folder holds, from one reading of its log. A finished log is read only at its two ends."""
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from vista_cli.results import migrations
+from vista_cli.results.events import Start, Summary
+from vista_cli.results.layout import broken_link
+from vista_cli.results.log import LOG, DamagedLog, last_line, parse, read_events, read_lines
+from vista_cli.results.totals import Charge, Tally, Totals
+from vista_cli.stops import STARTS_AGAIN
+
+
+@dataclass(frozen=True, slots=True)
+class StoredEpisode:
+    folder: Path
+    exists: bool = False  # whether it has a log
+    start: Start | None = None
+    summary: Summary | None = None
+    tally: Tally = field(default_factory=Tally)  # of an unfinished log: every line that can be read
+    damage: str | None = None
+
+    @property
+    def totals(self) -> Totals:
+        return self.summary.totals if self.summary else self.tally.totals
+
+    @property
+    def charge(self) -> Charge:
+        """With the estimate for a call that a crash left in flight."""
+        return self.totals.charge + Charge(self.tally.usd_in_flight)
+
+    @property
+    def starts_again(self) -> bool:
+        """It stopped because no tool call got through, so the next command begins it anew."""
+        stop = self.tally.stop
+        return stop is not None and stop.reason in STARTS_AGAIN and not self.tally.acted
+
+    @property
+    def only_opened(self) -> bool:
+        """Whether it holds nothing of its own that was played or paid for."""
+        return not (self.summary or self.damage or self.tally.played or self.charge.amount)
+
+
+def read_episode(folder: Path) -> StoredEpisode:
+    try:
+        with open(os.path.join(folder, LOG), "rb") as file:
+            first, last = file.readline(), last_line(file)
+    except (FileNotFoundError, NotADirectoryError):
+        return StoredEpisode(folder, damage=broken_link(folder))
+    except OSError as error:
+        return StoredEpisode(folder, exists=True, damage=str(error))
+    with suppress(DamagedLog):
+        if isinstance(summary := parse(last), Summary) and isinstance(start := parse(first), Start):
+            summary = migrations.migrate_summary(summary, start, lambda: read_whole(folder).tally.totals)
+            return StoredEpisode(folder, True, start, summary)
+    return read_whole(folder)
+
+
+def read_whole(folder: Path) -> StoredEpisode:
+    """Without the summary, so that its totals can be checked."""
+    start, tally = None, Tally()
+    try:
+        for event in read_events(folder):
+            if isinstance(event, Start):
+                start = event
+            if not isinstance(event, Summary):
+                tally.apply(event)
+    except DamagedLog as error:
+        return StoredEpisode(folder, True, start, tally=tally_of_readable_lines(folder), damage=str(error))
+    return StoredEpisode(folder, True, start, tally=tally)
+
+
+def tally_of_readable_lines(folder: Path) -> Tally:
+    """Damage must not make money vanish."""
+    tally = Tally()
+    for line in read_lines(folder):
+        with suppress(DamagedLog):
+            tally.apply(parse(line))
+    return tally
+
+
+class StoredEpisodes(dict[Path, StoredEpisode]):
+    """The episodes that one command has read, each on first use. Whoever changes a log forgets it here."""
+
+    def __missing__(self, folder: Path) -> StoredEpisode:
+        self[folder] = read_episode(folder)
+        return self[folder]
+
+    def forget(self, folders: Iterable[Path]) -> None:
+        for folder in folders:
+            self.pop(folder, None)
