@@ -12,7 +12,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from vista_cli.agent.chat import Chat, ContextStrategy
+from vista_cli.agent.chat import Chat
+from vista_cli.agent.strategies import ContextStrategy
 from vista_cli.environments.base import (
     Arguments,
     Benchmark,

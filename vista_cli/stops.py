@@ -36,12 +36,12 @@ class StopReason(StrEnum):
     DISK = "disk", "paused", Reach.RUN
     CLUSTER = "cluster", "paused", Reach.RUN
     SERVER_UNUSABLE = "server_unusable", "paused", Reach.RUN
-    NO_ANSWER = "no_answer", "paused", Reach.SERVER
-    OBJECTED_TO = "objected_to", "error", Reach.SERVER
+    NO_ANSWER = "no_answer", "paused", Reach.SERVER  # the tries for a usable reply ran out
+    OBJECTED_TO = "objected_to", "error", Reach.SERVER  # the conversation was refused, or its replies cut off
     INPUT_DROPPED = "input_dropped", "paused", Reach.RUN, BLIND_ADVICE
     PLAYED_BLIND = "played_blind", "error", Reach.EPISODE, BLIND_ADVICE
     NO_VALID_ACTION = "no_valid_action", "paused", Reach.RUN
-    NO_VALID_ACTION_AGAIN = "no_valid_action_again", "paused", Reach.EPISODE  # so it may be this game alone
+    NO_VALID_ACTION_AGAIN = "no_valid_action_again", "paused", Reach.EPISODE  # one game must not block the others
     TOOL_FAILED = "tool_failed", "error", Reach.RUN, TOOL_ADVICE
     TOOL_TIMED_OUT = "tool_timed_out", "error", Reach.EPISODE, TOOL_ADVICE
     OWN_CODE_FAILED = "own_code_failed", "error", Reach.RUN  # the other episodes would pay to meet the same fault
@@ -64,7 +64,7 @@ ACCEPTS_TOOL_FAILURES = (StopReason.TOOL_FAILED, StopReason.TOOL_TIMED_OUT)
 
 
 class Halt(Exception):
-    """An episode stops without a result. One that is `passed_on` came from another episode, and stopped the run."""
+    """An episode stops without a result. With `passed_on`, the reason is not its own: the whole run has stopped."""
 
     def __init__(self, reason: StopReason, detail: str, traceback: str = "", passed_on: bool = False) -> None:
         self.reason, self.detail, self.traceback, self.passed_on = reason, redact(detail), redact(traceback), passed_on

@@ -38,7 +38,7 @@ def test_a_file_system_that_gives_no_locks_is_named(monkeypatch, number):
 @pytest.mark.parametrize("name", [".lock", ".gate"])
 def test_a_lock_left_by_another_machine_is_named_and_can_be_deleted(monkeypatch, name):
     without_flock(monkeypatch, errno.ENOSYS)
-    for constant in ("NOTICE_SECONDS", "GATE_SECONDS"):
+    for constant in ("NOTICE_SECONDS", "BRIEF_LOCK_SECONDS"):
         monkeypatch.setattr(f"vista_cli.runner.locks.{constant}", 0, raising=False)
     run(**ONE)
     lock = Path("results/run", name).absolute()

@@ -155,7 +155,7 @@ def days_pass(monkeypatch):
     async def wait(_, seconds, why):
         shown.append(why)
 
-    monkeypatch.setattr("vista_cli.runner.supervisor.RunSupervisor.wait", wait)
+    monkeypatch.setattr("vista_cli.runner.supervisor.EpisodeSupervisor.wait", wait)
     monkeypatch.setattr("time.time", lambda: now() + len(shown) * 86_400)
     monkeypatch.setattr("vista_cli.results.log.awake", lambda: awake() + len(shown) * 86_400)
     return shown

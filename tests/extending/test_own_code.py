@@ -118,6 +118,23 @@ def test_a_tool_that_never_answers_stops_only_its_own_episode(kind, stuck):
         assert not any("(run)" in thread.name for thread in set(threading.enumerate()) - threads)
 
 
+def test_a_time_out_does_not_accept_another_episodes_failure_before_the_user_has_run_it_again():
+    body = " 'A word.'\n if first and first.pop():\n  time.sleep(30)\n raise KeyError('oops')\n"
+    write("t.py", f"import time\nfirst = [1]\ndef word(frames):\n{body}")
+    with FakeApi(asks_once) as api:
+        config = {"games": ["flash"], "repeats": 2, "jobs": 1, "agent": {"tools": ["t.py:word"]}}
+        run(**config, model=api.model("anthropic"), limits={"actions": 1, "step_seconds": 0.2}, status=3)
+    assert scores()["ends"] == {"error": 2}
+
+
+def test_a_run_from_python_prints_no_key(capsys):
+    write("t.py", "import os\ndef word(frames):\n 'A word.'\n print('key', os.environ['TEST_KEY'])\n return 'ok'\n")
+    with FakeApi(asks_once) as server:
+        library.run(ONE | {"agent": {"tools": ["t.py:word"]}, "model": server.model("anthropic")})
+    printed = capsys.readouterr().out
+    assert printed.startswith("key ") and os.environ["TEST_KEY"] not in printed
+
+
 LEAKS = {
     "player": "class Mine(api.Player):\n async def reply(self, request): raise RuntimeError(f'Bad key {key}')",
     "retry": "class Mine(api.Player):\n async def reply(self, request): raise api.CallError('fatal', f'Bad {key}')",

@@ -12,7 +12,7 @@ from tests.support.protocols import Refused
 from vista_cli.models.faults import RULES, CallError, FaultKind, FreshContext, Retry, SendTest, Tries, decide
 from vista_cli.stops import StopReason
 
-UNDER_WAY = Tries(retry_minutes=60, replies=5, history_taken=True, calls_work=True)
+UNDER_WAY = Tries(retry_minutes=60, replies=5, history_accepted=True, calls_work=True)
 AT_FIRST = Tries(retry_minutes=60)
 
 
@@ -66,7 +66,8 @@ def test_the_wait_is_the_servers_and_only_a_usage_limit_may_outlast_retry_minute
         return decide(replace(UNDER_WAY, faults=(CallError(kind, "cause", retry_after=wait),)))
 
     assert (after("transient", 7), after("usage_limit", 18_000)) == (Retry(7, 7), Retry(18_000, 18_000))
-    assert after("transient", 18_000).reason is StopReason.NO_ANSWER
+    stop = after("transient", 18_000)
+    assert stop.reason is StopReason.NO_ANSWER and "asks for a wait of 18,000 s" in stop.cause
 
 
 def test_a_rejection_of_a_request_shorter_than_one_that_was_answered_is_not_put_down_to_its_size():

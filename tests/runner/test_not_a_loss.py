@@ -144,7 +144,7 @@ def test_a_slow_stream_with_output_outlasts_the_timeout():
 
 
 def test_a_call_cannot_outlive_the_episodes_time_limit_or_end_it(monkeypatch):
-    monkeypatch.setattr(calls, "GRACE_SECONDS", 0)
+    monkeypatch.setattr(calls, "OVERTIME_SECONDS", 0)
     with FakeApi(lambda _: play("ACTION5"), lambda _: lambda sent: pinging(sent[:1])) as api:
         shown = run(games=["flash"], limits={"hours": 0.0003}, model=api.model("anthropic"), status=3)
     assert "limits.hours" in shown.out and scores()["ends"] == {"paused": 1}
@@ -215,3 +215,17 @@ def test_a_wait_is_really_waited():
     ) as api:
         run(**FLASH, model=api.model("openai"))
     assert arrivals[1] - arrivals[0] >= 1
+
+
+def test_an_empty_reply_to_the_request_for_a_checkpoint_is_asked_again_and_not_told_to_play():
+    empty = [Answer(thinking=20)]
+
+    def player(view):
+        if not players.asked_for_checkpoint(view):
+            return players.play("ACTION5")
+        return empty.pop() if empty else players.call("save_checkpoint", working="Go on.")
+
+    with FakeApi(player) as api:
+        run(games=["flash"], agent={"context_tokens": 6000}, limits={"actions": 15}, model=api.model("anthropic"))
+    reasons = {event["reason"] for event in events("results/run/flash", "context")}
+    assert not empty and reasons == {"start", "checkpoint"}

@@ -15,9 +15,11 @@ from vista_cli.models.prices import no_price
 from vista_cli.results.events import ExtraUsage, Failure, Reply, Sent
 from vista_cli.stops import Halt, StopReason
 
-GRACE_SECONDS = 10  # past `limits.hours`, for one call
-TEST_OUTPUT_TOKENS = 2048  # the least that leaves every model room to begin
-NEARLY = 0.8  # a limit on images or bytes falls at a different number of tokens each time
+OVERTIME_SECONDS = 10  # by which one call may outlast `limits.hours`
+TEST_OUTPUT_TOKENS = 2048  # a model that thinks refuses a lower limit
+# A request counts as the longest so far if it has this share of the tokens of the longest that was answered. The
+# share is below 1 because a server's limit may be on images or bytes, which tokens follow only roughly.
+NEARLY_AS_LONG = 0.8
 
 
 class Caller:
@@ -34,23 +36,16 @@ class Caller:
 
     async def call(self, request: Request, rejected_before: bool) -> None:
         """Log a reply, or a failure that calls for a fresh context. Raises `Halt` if neither can be had."""
-        tries, first_fault_at = self._before_any_try(request, rejected_before), 0.0
+        tries = self._before_any_try(request, rejected_before)
         while True:
-            self._check_player()
+            self._stop_if_results_would_be_wrong()
             outcome = await self._send(request)
             if isinstance(outcome, Reply):
                 self._accept(request, outcome)
                 return
-            if not tries.faults or tries.faults[-1].kind == "usage_limit":  # `retry_minutes` leaves out that wait
-                tries, first_fault_at = replace(tries, faults=(), tested_after=None, test_fault=None), awake()
             self._lost_clients += outcome.kind == "client_lost"
-            tries = replace(
-                tries,
-                faults=(*tries.faults, outcome),
-                seconds=awake() - first_fault_at,
-                calls_work=self._supervisor.calls_work,
-                lost_clients=self._lost_clients,
-            )
+            tries = tries.after_fault(outcome, awake())
+            tries = replace(tries, calls_work=self._supervisor.calls_work, lost_clients=self._lost_clients)
             decision = decide(tries)
             self._log_failure(request.role, outcome, decision)
             if isinstance(decision, SendTest):
@@ -73,12 +68,12 @@ class Caller:
         return Tries(
             retry_minutes=self._config.model.retry_minutes,
             replies=replies,
-            history_taken=replies > 1 or totals.model_calls > totals.handoffs + 1,
-            longest_yet=request.tokens >= NEARLY * self._longest_answered,
+            history_accepted=replies > 1 or totals.model_calls > totals.handoffs + 1,
+            longest_yet=request.tokens >= NEARLY_AS_LONG * self._longest_answered,
             rejected_before=rejected_before,
         )
 
-    def _check_player(self) -> None:
+    def _stop_if_results_would_be_wrong(self) -> None:
         """Stop before paying for play whose score or cost would be wrong."""
         model, limits = self._config.model, self._config.limits
         if model.watch and self._tally.totals.suspect:
@@ -89,12 +84,12 @@ class Caller:
             raise Halt(StopReason.NO_PRICE, no_price(model))
 
     async def _send(self, request: Request) -> Reply | CallError:
-        """One try. The time of one that gives no reply is not play."""
+        """One try. If it gives no reply, its time is taken off the episode's clock."""
         await self._wait_for_the_cap(request)
         if self._pricer.paid:
             self._log.append(Sent(usd=self._cost_if_lost(request)))
         began = awake()
-        deadline = began + self._config.limits.hours * 3600 + GRACE_SECONDS
+        deadline = began + self._config.limits.hours * 3600 + OVERTIME_SECONDS
         try:
             async with until(lambda: deadline):
                 return self._pricer.priced(await self._player.reply(request))
@@ -180,7 +175,7 @@ class Caller:
 
     def log_late_costs(self, role: int) -> None:
         """At the end of play, for what the player has run up since its last reply."""
-        with suppress(OSError):  # a full log takes nothing more
+        with suppress(OSError):  # the disk may be full
             self._log_extra_usage()
             if usd := self._player.cost_of_unasked_calls():
                 cause = "the client had begun another call by itself"

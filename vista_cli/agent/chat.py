@@ -1,13 +1,10 @@
-"""What a context strategy is, and what it can see and do."""
+"""What a context strategy can see and do."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
 
 from vista_cli.agent.conversation import Conversation
 from vista_cli.agent.prompts import notices
 from vista_cli.agent.rounds import Rounds
-from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.frames import Frames
 from vista_cli.harness.harness import Harness
@@ -19,7 +16,10 @@ REPLIES_TO_A_QUESTION = 2
 
 
 class Chat:
-    """One role's context, as a strategy sees and changes it. Every change is logged, so it outlasts a crash."""
+    """One role's context, as a strategy sees and changes it. Every change is logged, so it outlasts a crash.
+
+    Its attributes, such as `full` and `tokens`, are as they were when the strategy was called.
+    """
 
     def __init__(self, conversation: Conversation, harness: Harness, log: EventLog, rounds: Rounds) -> None:
         self._conversation, self._harness, self._log, self._rounds = conversation, harness, log, rounds
@@ -59,17 +59,17 @@ class Chat:
         """Refuse other tools until the model saves its notes. Gives whether it did."""
         if not self.settings.notes:
             return False
-        say = Say(role=self._conversation.role, reason="checkpoint", parts=(notices.CHECKPOINT,))
+        say = Say(role=self._conversation.role, reason="checkpoint", parts=(notices.SAVE_NOW,))
         return await self._put(say) is not None
 
     async def _put(self, say: Say) -> str | None:
         """In a continued run the question may be in the log already, and its answer too."""
-        hand_off = self._conversation.hand_off
+        tracker = self._conversation.tracker
         self._asked += 1
-        if len(hand_off.questions) < self._asked:
+        if len(tracker.questions) < self._asked:
             self._log.append(say)
-        question = hand_off.questions[self._asked - 1]
-        is_latest = question is hand_off.questions[-1]
+        question = tracker.questions[self._asked - 1]
+        is_latest = question is tracker.questions[-1]
         while is_latest and question.answer is None and question.replies < REPLIES_TO_A_QUESTION:
             if not self._conversation.sendable:
                 break
@@ -104,21 +104,3 @@ class Chat:
             elif part.strip():  # servers refuse a blank text
                 shown.append(part)
         return tuple(shown)
-
-
-class ContextStrategy(ABC):
-    """Decides when a context ends, and what the next one opens with.
-
-    One is made for each episode, and again when it is continued, so it should decide from the chat alone. If it
-    leaves a context past a limit, the loop starts a fresh one.
-    """
-
-    overflow_reason: ClassVar[ContextReason] = "forced"  # as the log then has it
-
-    @abstractmethod
-    async def before_call(self, chat: Chat) -> None:
-        """Called before each model call of the game."""
-
-    def keeps_room(self, settings: AgentConfig) -> bool:
-        """Whether to leave out a tool's answer that would leave no room to ask the model anything."""
-        return True

@@ -75,16 +75,16 @@ class ContextSize:
         self._preamble, self._shown_frames = preamble, shown_frames
         self.limit = limit
         self._refused_at: dict[Measure, float] = {}
-        self.empty()
+        self.reset()
 
-    def empty(self) -> None:
+    def reset(self) -> None:
         self.now = self._preamble  # of the next request
         self.cached = 0  # the tokens that the last request has already sent
         self.replies = 0
         self._round_began = self.now
         self._largest_round = Size()
         self._answers: list[float] = []  # the tokens of each in this round
-        self._crowded = False  # an answer did not fit
+        self._answer_withheld = False  # an answer did not fit
 
     def add_reply(self, prompt_tokens: int, reply: Size) -> None:
         """The server's count of the prompt, where it gives one, corrects ours."""
@@ -97,7 +97,7 @@ class ContextSize:
     def add_result(self, result: Result) -> None:
         half_full = self.now.plus(self.now).exceeds(self.limit)
         if result.withheld and (result.call.tool == PLAY or half_full):
-            self._crowded = True
+            self._answer_withheld = True
         size = size_of(result.parts)
         self._answers.append(size.tokens)
         self.add(size)
@@ -108,7 +108,7 @@ class ContextSize:
             measures = zip(self._largest_round, self.now, self._round_began, strict=True)
             self._largest_round = Size(*(max(most, now - began) for most, now, began in measures))
 
-    def refused(self, measure: Measure) -> None:
+    def note_refusal(self, measure: Measure) -> None:
         """Keep under a server's own limit from its second refusal on. One may be a fluke."""
         size = getattr(self.now, measure)
         if measure in self._refused_at:
@@ -118,7 +118,10 @@ class ContextSize:
 
     @property
     def full(self) -> bool:
-        """Whether one more round like the largest so far would pass a limit. A fresh context always gets one round."""
+        """Whether an answer was withheld, or there is no room for the reserve and one more round.
+
+        That round is taken to be the largest so far, up to a quarter of the limit. A fresh context always gets one.
+        """
         if not self.replies:
             return False
         limit, largest = self.limit, self._largest_round
@@ -127,7 +130,7 @@ class ContextSize:
             images=min(self._shown_frames, largest.images or 1),
             bytes=RESERVE * limit.bytes + min(largest.bytes, limit.bytes / 4),
         )
-        return self._crowded or self.now.plus(needed).exceeds(limit)
+        return self._answer_withheld or self.now.plus(needed).exceeds(limit)
 
     @property
     def past_token_limit(self) -> bool:
@@ -146,7 +149,7 @@ class ContextSize:
     def fitted(self, result: Result) -> Result:
         """The result, less whatever would leave no room for the request that ends the context."""
         limit = Size(self.limit.tokens * (1 - RESERVE), self.limit.images, self.limit.bytes * (1 - RESERVE / 2))
-        # A fresh context is as much room as there will ever be, so one answer may pass our own limit there.
+        # An answer that does not fit in a fresh context would never fit, so the first may pass our own limit.
         if self.replies == 1 and "tokens" not in self._refused_at and sum(self._answers) <= SHORT_TOKENS:
             limit = limit._replace(tokens=math.inf)
         if not self.now.plus(size_of(result.parts)).exceeds(limit):

@@ -1,4 +1,4 @@
-"""One role's conversation. It only follows the log, so a continued run rebuilds exactly what was there."""
+"""One role's conversation. Its messages come from the log alone, so a continued run rebuilds exactly what was there."""
 
 from dataclasses import dataclass, replace
 
@@ -22,13 +22,13 @@ class ContextState:
 
 
 class Conversation:
-    """The turns of the present context, and what is due next. The log shows each event to `hand_off` first."""
+    """The turns of the present context, and what is due next. The log shows each event to `tracker` first."""
 
-    def __init__(self, role: int, hand_off: PhaseTracker, size: ContextSize, reasoning: bool) -> None:
-        self.role, self.hand_off, self.size, self._reasoning = role, hand_off, size, reasoning
+    def __init__(self, role: int, tracker: PhaseTracker, size: ContextSize, reasoning: bool) -> None:
+        self.role, self.tracker, self.size, self._reasoning = role, tracker, size, reasoning
         self.turns: list[Turn] = []
         self.unanswered: list[Call] = []  # the tool calls of the last reply that have no result yet
-        self.rejected = False  # the server has rejected the request that is due, which may yet be accepted
+        self.rejected = False  # the server has rejected it as it now stands, but a later try may work
         self.unusable = False  # it cannot be sent, and only a fresh context will do
         self.refusals = 0
         self.moved = False  # the game has moved since this role's last reply
@@ -38,11 +38,11 @@ class Conversation:
 
     @property
     def state(self) -> ContextState:
-        """While a strategy asks its questions it is held still, so that after a crash the strategy asks the same."""
-        return self._present_state() if self.hand_off.phase is Phase.PLAYING else self._before_questions
+        """During a hand-off this stays as it was before, so that after a crash the strategy asks the same questions."""
+        return self._present_state() if self.tracker.phase is Phase.PLAYING else self._before_questions
 
     def _present_state(self) -> ContextState:
-        full = self.size.full or self.hand_off.fresh_context_due
+        full = self.size.full or self.tracker.fresh_context_due
         return ContextState(full, round(self.size.now.tokens), len(self.turns) // 2, self.size.replies, self.moved)
 
     @property
@@ -75,7 +75,7 @@ class Conversation:
             case Say():
                 self._add_message(event)
             case Failure(kind="too_large", measure=measure) if measure and len(self.turns) > 1:
-                self.size.refused(measure)
+                self.size.note_refusal(measure)
                 self.unusable = True
             case Failure(kind="stuck"):
                 self.unusable = True
@@ -90,7 +90,7 @@ class Conversation:
             game = before.game  # the opening repeats that turn
         self.turns = [UserTurn(parts=event.parts, game=game)]
         self.rejected = self.unusable = False
-        self.size.empty()
+        self.size.reset()
         self.size.add(size_of(event.parts))
         for turn in kept:
             if isinstance(turn, ModelTurn):
@@ -111,7 +111,7 @@ class Conversation:
         self.rejected = self.unusable = self.moved = False
 
     def _add_message(self, say: Say) -> None:
-        questions = self.hand_off.questions
+        questions = self.tracker.questions
         if questions and say is questions[0].say:
             self._before_questions = self._present_state()
         if say.reason == "turn":

@@ -34,14 +34,16 @@ class Episode:
         self.log, self.tally = EventLog(spec.folder), Tally()
         self.log.follow(self.tally.apply)
         self.log.follow(self._apply)
-        self._versions: list[dict[str, str]] = []  # each set that has played a part
+        self._versions: list[dict[str, str]] = []  # those that the episode began with, and then each upgrade
         self._releases: list[str] = []  # of vista, by turn
         options = replace(spec.options, repeat=start.seeded_by) if start else spec.options
         game = self.benchmark.game(spec.task, options, shared)
-        self.harness = Harness(game, self.log, self.tally, spec.config.agent, spec.limits, spec.own.tools)
-        self.hand_offs = [PhaseTracker(role) for role in range(len(game.roles))]
-        for hand_off in self.hand_offs:
-            self.log.follow(hand_off.apply)
+        self.harness = Harness(
+            game, self.log, self.tally, spec.config.agent, spec.limits, spec.own.tools, spec.accepts_tool_failures
+        )
+        self.phases = [PhaseTracker(role) for role in range(len(game.roles))]
+        for tracker in self.phases:
+            self.log.follow(tracker.apply)
         self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
         self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
         if start:  # the model's reasoning is signed over the prompt and tools that it began with
@@ -103,7 +105,7 @@ class Episode:
         self.log.append(Summary(task=task.id, repeat=repeat, end=end, outcome=outcome, totals=self.tally.totals))
 
     def halt(self, halt: Halt) -> None:
-        with suppress(OSError):  # a full or damaged log takes nothing more
+        with suppress(OSError):  # the disk may be full, or the log damaged
             if not self.log.empty:
                 self._charge_lost_request()
                 self.log.append(Stop(end=halt.end, cause=halt.cause, reason=halt.reason))

@@ -32,13 +32,13 @@ class Agent(Driver):
     ) -> None:
         config = episode.spec.config
         self.episode, self.harness, self.log, self.supervisor = episode, episode.harness, episode.log, supervisor
-        self.strategy, self.stalls = make_strategy(episode.spec), Stalls(episode.hand_offs)
+        self.strategy, self.stalls = make_strategy(episode.spec), Stalls(episode.phases)
         self.log.follow(self.stalls.apply)
         self.conversations = []
         for role, system in enumerate(episode.instructions):
             preamble = size_of([system, compact(episode.tools[role])])
             size = ContextSize(preamble, limit_of(config), config.agent.shown_frames or 1)
-            self.conversations.append(Conversation(role, episode.hand_offs[role], size, config.agent.reasoning))
+            self.conversations.append(Conversation(role, episode.phases[role], size, config.agent.reasoning))
             self.log.follow(self.conversations[role].apply)
         self.player = player_for(episode.spec)
         self.caller = Caller(self.player, episode, supervisor)
@@ -85,13 +85,13 @@ class Agent(Driver):
 
     async def manage_context(self, conversation: Conversation) -> None:
         """The strategy goes first. If it leaves a context that cannot go on, a fresh one starts all the same."""
-        chat, hand_off = Chat(conversation, self.harness, self.log, self.rounds), conversation.hand_off
-        if conversation.sendable or hand_off.phase is not Phase.PLAYING:
+        chat, tracker = Chat(conversation, self.harness, self.log, self.rounds), conversation.tracker
+        if conversation.sendable or tracker.phase is not Phase.PLAYING:
             await self.strategy.before_call(chat)
-        if conversation.size.past_token_limit or hand_off.fresh_context_due or not conversation.sendable:
+        if conversation.size.past_token_limit or tracker.fresh_context_due or not conversation.sendable:
             notice = notices.REFUSED.format(count=conversation.refusals) if conversation.refused else ""
             chat.restart(notice, reason=self.strategy.overflow_reason)
-        elif hand_off.phase is not Phase.PLAYING:
+        elif tracker.phase is not Phase.PLAYING:
             self.log.append(Say(role=conversation.role, reason="resume", parts=(notices.RESUME,)))
 
     def check_pictures(self, conversation: Conversation) -> None:

@@ -21,7 +21,7 @@ class OpenQuestion:
 
     say: Say
     replies: int = 0
-    answer: str | None = None  # for a checkpoint, the empty text once it is saved
+    answer: str | None = None  # None until it is answered; a saved checkpoint gives ""
 
 
 class PhaseTracker:

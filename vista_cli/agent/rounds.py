@@ -47,7 +47,7 @@ class Rounds:
             cached=conversation.size.cached,
             cache=self._harness.settings.window_rounds is None,
             plays=self._stalls.plays,
-            wants=conversation.hand_off.phase.value,
+            wants=conversation.tracker.phase.value,
         )
 
     async def answer(self, conversation: Conversation) -> None:
@@ -59,9 +59,9 @@ class Rounds:
             self._log.append(Say(role=conversation.role, reason="nudge", parts=await self._nudge(conversation, last)))
 
     async def _result(self, conversation: Conversation, call: Call) -> Result:
-        role, hand_off = conversation.role, conversation.hand_off
-        if hand_off.phase is Phase.ANSWERING or (hand_off.phase is Phase.SAVING and call.tool != CHECKPOINT):
-            return Result(role=role, call=call, parts=hand_off.questions[-1].say.parts, error=True)
+        role, tracker = conversation.role, conversation.tracker
+        if tracker.phase is Phase.ANSWERING or (tracker.phase is Phase.SAVING and call.tool != CHECKPOINT):
+            return Result(role=role, call=call, parts=tracker.questions[-1].say.parts, error=True)
         if call.tool == PLAY:
             reply = next(turn for turn in reversed(conversation.turns) if isinstance(turn, ModelTurn))
             plays = [each for each in reply.calls if each.tool == PLAY]
@@ -74,9 +74,10 @@ class Rounds:
 
     async def _nudge(self, conversation: Conversation, turn: ModelTurn) -> tuple[Part, ...]:
         """What to say to a reply that made no call."""
-        if turn.reply.stop != "done":
+        playing = conversation.tracker.phase is Phase.PLAYING
+        if turn.reply.stop in ("cut", "refused") or (turn.reply.stop == "empty" and playing):
             return (notices.SPOILED[turn.reply.stop],)
-        if conversation.hand_off.phase is Phase.PLAYING:
+        if playing:
             return await self._harness.play_tool.refuse(conversation.role, "", notices.NO_CALL)
-        question = conversation.hand_off.questions[-1]
+        question = conversation.tracker.questions[-1]
         return question.say.parts if question.answer is None else (notices.NOTED,)

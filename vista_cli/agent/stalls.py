@@ -17,8 +17,8 @@ QUOTED_CHARS = 600
 class Stalls:
     """Follows the log, and counts replies that lead to no action."""
 
-    def __init__(self, hand_offs: Sequence[PhaseTracker]) -> None:
-        self._hand_offs = hand_offs
+    def __init__(self, phases: Sequence[PhaseTracker]) -> None:
+        self._phases = phases
         self.plays = 0
         self._turn = 0
         self._idle = 0  # replies since the game last moved
@@ -54,7 +54,7 @@ class Stalls:
                 self._discarded = 0  # the user has seen why it stopped, and asks for another try
 
     def _playing(self, role: int) -> bool:
-        return self._hand_offs[role].phase is Phase.PLAYING
+        return self._phases[role].phase is Phase.PLAYING
 
     @property
     def stalled(self) -> bool:
@@ -62,7 +62,7 @@ class Stalls:
 
     @property
     def never_acts(self) -> bool:
-        """Where an invalid action costs a step, the game moves on and so nothing stalls."""
+        """Whether it has got nowhere with no valid action. Forfeits count, as they keep a game from stalling."""
         return not self._acted and (self.stalled or self._forfeits >= MAX_FORFEITS)
 
     def why_it_never_acts(self) -> str:

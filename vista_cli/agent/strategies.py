@@ -1,12 +1,33 @@
-"""The built-in context strategies: the paper's hand-off, and the benchmarks' own window."""
+"""Context strategies: their contract, the paper's hand-off, and the benchmarks' own window."""
 
 import pkgutil
+from abc import ABC, abstractmethod
+from typing import ClassVar
 
-from vista_cli.agent.chat import Chat, ContextStrategy
+from vista_cli.agent.chat import Chat
 from vista_cli.agent.context_size import RESERVE, size_of_turns
 from vista_cli.config.parts import CONTEXTS
 from vista_cli.config.schema import AgentConfig
 from vista_cli.plan.episodes import EpisodeSpec
+from vista_cli.results.events import ContextReason
+
+
+class ContextStrategy(ABC):
+    """Decides when a context ends, and what the next one opens with.
+
+    One is made for each episode, and again when it is continued, so it should decide from the chat alone. If it
+    leaves a context past a limit, the loop starts a fresh one.
+    """
+
+    overflow_reason: ClassVar[ContextReason] = "forced"  # the reason that is logged for such a context
+
+    @abstractmethod
+    async def before_call(self, chat: Chat) -> None:
+        """Called before each model call of the game."""
+
+    def keeps_room(self, settings: AgentConfig) -> bool:
+        """Whether to leave out a tool's answer that would leave no room to ask the model anything."""
+        return True
 
 
 class Handoff(ContextStrategy):
@@ -22,7 +43,7 @@ class Handoff(ContextStrategy):
 
 
 def between_levels(chat: Chat) -> bool:
-    """There is least to lose then, so `agent.level_handoff` ends a large context early."""
+    """`agent.level_handoff` ends a large context when a level ends, since little in it is still needed then."""
     share = chat.settings.level_handoff
     return share is not None and chat.level_completed and not chat.fresh and chat.tokens >= share * chat.token_limit
 
@@ -47,9 +68,9 @@ class Window(ContextStrategy):
 
 
 def rounds_that_fit(chat: Chat, rounds: int) -> int:
-    """Halved until they do, since one round can be larger than the rest together."""
-    ours_to_the_servers = size_of_turns(chat.turns).tokens / chat.tokens
-    room = chat.token_limit * (1 - RESERVE) * ours_to_the_servers
+    """The number is halved until those rounds fit, since one round can be larger than all the rest together."""
+    estimated_per_counted_token = size_of_turns(chat.turns).tokens / chat.tokens
+    room = chat.token_limit * (1 - RESERVE) * estimated_per_counted_token
     while rounds and size_of_turns(chat.turns[-2 * rounds - 1 :]).tokens > room:
         rounds //= 2
     return rounds

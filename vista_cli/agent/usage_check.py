@@ -63,7 +63,7 @@ class UsageCheck:
         self._failed_to_grow: deque[bool] = deque(maxlen=8)  # for each of the latest calls
         self._weightless_images = 0  # calls in a row whose images added too few tokens
         self._doubtful_images = 0  # calls on which replayed reasoning could explain all the growth
-        self._image_counted = False  # one clearly has been, which ends that doubt for good
+        self._image_counted = False  # an image has clearly added tokens, so no later call is doubtful
         self._cache_misses = 0  # in a row
 
     def observe(self, request: Request, reply: Reply) -> None:

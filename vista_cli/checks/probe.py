@@ -4,12 +4,13 @@ import asyncio
 import math
 import random
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 from PIL import Image
 
 from vista_cli.agent.usage_check import droppable_reasoning, image_floor, said_tokens, text_tokens
+from vista_cli.clock import awake
 from vista_cli.config.model_section import ModelConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.models.base import ModelTurn, Player, Request, Seat, Turn, UserTurn
@@ -137,7 +138,7 @@ class Asker:
                 reply = player.pricer.priced(await player.reply(request))
             except CallError as fault:
                 self.charge += Charge(fault.usd)
-                tries = replace(tries, faults=(*tries.faults, fault))
+                tries = tries.after_fault(fault, awake())
                 retry = decide(tries)
                 if not isinstance(retry, Retry) or len(tries.faults) == MOST_TRIES or retry.shortest > LONGEST_WAIT:
                     raise

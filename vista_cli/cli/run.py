@@ -17,6 +17,7 @@ from vista_cli.cli.common import (
     output_to_stderr,
 )
 from vista_cli.errors import UserError
+from vista_cli.stops import StopReason
 from vista_cli.terminal import tell
 
 if TYPE_CHECKING:
@@ -53,7 +54,8 @@ def run(
     complete = all(each.complete for each in runs)
     if halt and not complete:
         tell(f"Stopped: {halt.cause}")
-    again = f". Run the same command again{', without --redo,' if redo else ''} to continue."
+    then = "Then run" if halt and halt.reason is StopReason.CAP else "Run"
+    again = f". {then} the same command again{', without --redo,' if redo else ''} to continue."
     tell(f"Results are in {plan.folder}{'' if complete else again}")
     if halt and halt.end == "interrupted" and not complete:
         raise typer.Exit(INTERRUPTED)

@@ -106,19 +106,19 @@ class McpSession(Driver):
 
     async def _answer(self, call: Call) -> Result:
         """Once the game has called for a fresh context, only the checkpoint is run until `observe` begins one."""
-        harness, log, hand_off = self.episode.harness, self.episode.log, self.episode.hand_offs[0]
+        harness, log, tracker = self.episode.harness, self.episode.log, self.episode.phases[0]
         if call.tool == OBSERVE:
-            if hand_off.fresh_context_due:
-                log.append(Context(role=0, reason="checkpoint" if hand_off.checkpoint_saved else "forced", parts=()))
+            if tracker.fresh_context_due:
+                log.append(Context(role=0, reason="checkpoint" if tracker.checkpoint_saved else "forced", parts=()))
             log.append(result := Result(role=0, call=call, parts=harness.opening(0)))
             # Not every client passes a server's instructions on to its model.
             return replace(result, parts=(self.instructions, *result.parts))
         notice = notices.CLIENT_CHECKPOINT if harness.settings.notes else notices.CLIENT_HANDOFF
-        if hand_off.fresh_context_due and call.tool != CHECKPOINT:
+        if tracker.fresh_context_due and call.tool != CHECKPOINT:
             result = Result(role=0, call=call, parts=(notice,), error=True)
         else:
             result = await harness.call(0, call)
-            if hand_off.fresh_context_due and call.tool == PLAY and not harness.end:
+            if tracker.fresh_context_due and call.tool == PLAY and not harness.end:
                 result = replace(result, parts=(*result.parts, notice))
         log.append(result)
         return result

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 from vista_cli.clients.base import Idle
-from vista_cli.clients.readiness import make_client
+from vista_cli.clients.requirements import make_client
 from vista_cli.clients.session import ClientSession
 from vista_cli.models.base import Player, Request, Seat
 from vista_cli.models.faults import CallError

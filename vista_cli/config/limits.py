@@ -43,18 +43,19 @@ class Limit:
     unit: str
     used: Callable[[Tally, float], float]  # in that unit, given the log's tally and the seconds of play
     note: Callable[[float, int], str] | None = None  # for the scores, given its value and the episodes that it ended
-    by_actions: bool = False  # only an action can reach it, so it stops a plan, and the player is told
+    by_actions: bool = False  # only an action can reach it, so it is tested after each one and the player is told
 
     def value(self, limits: Limits) -> float | None:
         value: float | None = getattr(limits, self.key)
         return value
 
     def is_chosen(self, limits: Limits) -> bool:
-        """Whether the user has set a limit that does not otherwise exist."""
+        """Whether it is off by default, and is set here."""
         return Limits.model_fields[self.key].default is None and self.value(limits) is not None
 
 
-# In the order in which they are tested. The game itself applies `level_cutoff`, and the run `usd`.
+# In the order in which they are tested. The other settings are kept elsewhere: `level_cutoff` by the game,
+# `step_seconds` by whatever runs a game or a tool, and `usd` by `runner/budget.py`.
 LIMITS = (
     Limit(
         key="levels",
@@ -67,7 +68,7 @@ LIMITS = (
         ),
         by_actions=True,
     ),
-    # Its note is among those on the settings, since it depends on the benchmark's own limit.
+    # `report/notes.py` has its note, which compares it with the benchmark's own limit.
     Limit(
         key="actions", end="action_limit", unit="actions", used=lambda tally, _: tally.totals.actions, by_actions=True
     ),

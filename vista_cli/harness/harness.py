@@ -23,7 +23,6 @@ from vista_cli.plan.user_code import UserCode
 from vista_cli.results.events import Call, Part, Result
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import Pictures
-from vista_cli.results.stored_episode import read_whole
 from vista_cli.results.totals import Tally
 from vista_cli.stops import FinalEnd
 
@@ -39,10 +38,11 @@ class Harness:
         settings: AgentConfig,
         limits: Limits,
         own_tools: Sequence[UserCode] = (),
+        accepts_tool_failures: bool = False,
     ) -> None:
         self.roles, self.settings, self.limits, self.turns = game.roles, settings, limits, tally.turns
         self.pictures = Pictures(log.folder)
-        self._log, self._tally = log, tally
+        self._log, self._tally, self._accepts_tool_failures = log, tally, accepts_tool_failures
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
         self.presenter = Presenter(self.store, self._actions_left)
@@ -92,17 +92,11 @@ class Harness:
             return Result(role=role, call=call, parts=(str(mistake).strip() or "That was refused.",), error=True)
         except ToolFailed:
             self._log.discount(self._log.seconds - began)  # a fault must not bring on the time limit
-            if not self._failures_accepted():
+            if not self._accepts_tool_failures:
                 raise
             return Result(role=role, call=call, parts=("The tool failed. Do without it.",), error=True, failed=True)
         finally:
             self._keep_up()
-
-    def _failures_accepted(self) -> bool:
-        """The first failure of a user's tool stops the run. To run it again with the same code is to accept them."""
-        if self._tally.tool_failed or self._tally.totals.tool_failures:
-            return True
-        return any(read_whole(episode).tally.tool_failed for episode in self.pictures.folder.parent.iterdir())
 
     async def _run_tool(self, role: int, call: Call) -> tuple[Part, ...]:
         if call.tool not in self._tools:

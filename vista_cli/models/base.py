@@ -82,7 +82,7 @@ class Request:
     cache: bool = True  # whether the next request will start with this one
     plays: int = 0  # `play` calls answered so far in the episode
     wants: Wants = "action"
-    output_limit: int | None = None  # below the config's, when all that matters is whether the server takes it
+    output_limit: int | None = None  # set only in a request that tests the server, whose reply is never played
 
     @property
     def prompt(self) -> Usage:
@@ -135,7 +135,7 @@ class Player(ABC):
 
     @abstractmethod
     async def reply(self, request: Request) -> Reply:
-        """One try, which gives a whole reply or raises `CallError`."""
+        """Give a whole reply, or raise `CallError`. The caller does any waiting and retrying."""
 
     async def close(self) -> None:
         return

@@ -45,7 +45,7 @@ class FaultRule:
         None  # how that is logged; by default, the request's length decides
     )
     stop_after: int | None = None  # by default, it is tried until `model.retry_minutes` have passed
-    stop_at_first: int | None = None  # while no call has worked, stop the whole run after this many
+    stop_after_at_first: int | None = None  # while no call of the run has worked, stop the whole run after this many
     reason: StopReason = StopReason.NO_ANSWER
     message: str = "{cause}"
 
@@ -55,10 +55,9 @@ REJECTED = "the request was rejected ({cause})"
 TOO_LARGE = "even a fresh context is too large ({cause}). See model.max_output_tokens, and the server's context size."
 RULES: dict[FaultKind, FaultRule] = {
     "transient": FaultRule(),
-    "unreachable": FaultRule(stop_at_first=6, message="the model's address cannot be reached ({cause})"),
-    "quota": FaultRule(
-        stop_after=9, stop_at_first=1, reason=StopReason.SERVER_UNUSABLE
-    ),  # eight waits outlast a minute
+    "unreachable": FaultRule(stop_after_at_first=6, message="the model's address cannot be reached ({cause})"),
+    # The waits between nine tries add up to more than a minute, so they outlast a limit by the minute.
+    "quota": FaultRule(stop_after=9, stop_after_at_first=1, reason=StopReason.SERVER_UNUSABLE),
     "usage_limit": FaultRule(),
     "unexplained": FaultRule(test_after=4, fresh_after=2),
     "broken": FaultRule(stop_after=6, message=NO_USABLE_REPLY),
@@ -102,7 +101,12 @@ class CallError(Exception):
         return self.cause
 
     @property
-    def may_be_the_requests(self) -> bool:
+    def waits_for_a_reset(self) -> bool:
+        """Such a wait may last for days, and does not count toward `model.retry_minutes`."""
+        return self.kind == "usage_limit" and self.retry_after > 0
+
+    @property
+    def request_may_be_the_cause(self) -> bool:
         """Whether another request could succeed where this one fails."""
         return RULES[self.kind].test_after is not None
 
@@ -116,19 +120,26 @@ class Tries:
     """One request's failed tries, and what else is known of the request and the server."""
 
     faults: tuple[CallError, ...] = ()
-    seconds: float = 0  # since the first of them
+    first_at: float = 0  # when the first of them came, in seconds
+    latest_at: float = 0
     retry_minutes: float
     tested_after: int | None = None  # how many faults had come when the test was sent
     test_fault: CallError | None = None
     replies: int = 0  # in the request's history
-    history_taken: bool = False  # the server has answered some request of this episode that had a history
-    longest_yet: bool = True  # the server has answered no request that was clearly longer
+    history_accepted: bool = False  # the server has answered some request of this episode that had a history
+    longest_yet: bool = True  # the server has answered no request that was clearly longer, so size may be the cause
     rejected_before: bool = False  # an earlier command had this very request rejected
     calls_work: bool = False  # some call of the run has been answered since the command began
     lost_clients: int = 0  # since the last orderly hand-off
 
+    def after_fault(self, fault: CallError, now: float) -> "Tries":
+        """Once a subscription has reset, the count and the clock begin again."""
+        if not self.faults or self.faults[-1].waits_for_a_reset:
+            return replace(self, faults=(fault,), first_at=now, latest_at=now, tested_after=None, test_fault=None)
+        return replace(self, faults=(*self.faults, fault), latest_at=now)
+
     def after_test(self, fault: CallError | None) -> "Tries":
-        """A test that meets a passing fault shows nothing about a rejection, so it is waited out and made again."""
+        """A rate limit or an outage during the test says nothing about a rejection, so the test is made again later."""
         if fault and RULES[fault.kind].logged_as == "transient" and RULES[self.faults[-1].kind].logged_as == "rejected":
             waited_out = CallError("transient", fault.cause, retry_after=fault.retry_after)
             return replace(self, faults=(*self.faults, waited_out))
@@ -179,9 +190,10 @@ def decide(tries: Tries) -> NextStep:
     if reason_to_stop := stop_reason(tries, rule):
         return Halt(reason_to_stop, rule.message.format(cause=fault.cause, tries=len(tries.faults)), fault.traceback)
     retry = backoff(len(tries.faults), fault.retry_after)
-    if fault.kind != "usage_limit" and tries.seconds + retry.shortest > tries.retry_minutes * 60:
-        return Halt(rule.reason, f"no answer within model.retry_minutes ({tries.retry_minutes:g}): {fault.cause}")
-    return retry
+    if fault.waits_for_a_reset or tries.latest_at - tries.first_at + retry.shortest <= tries.retry_minutes * 60:
+        return retry
+    asked = f", and the server asks for a wait of {fault.retry_after:,.0f} s" if fault.retry_after >= 1 else ""
+    return Halt(rule.reason, f"no answer within model.retry_minutes ({tries.retry_minutes:g}){asked}: {fault.cause}")
 
 
 def history_is_the_cause(tries: Tries, rule: FaultRule) -> bool:
@@ -189,7 +201,7 @@ def history_is_the_cause(tries: Tries, rule: FaultRule) -> bool:
         return False
     if rule.test_after is None:
         return tries.times() >= rule.fresh_after
-    if not tries.history_taken:  # no test can be made, as when the reasoning was signed for another account
+    if not tries.history_accepted:  # no test can be made, as when the reasoning was signed for another account
         return tries.faults[-1].kind == "objection" and tries.rejected_before
     test_answered = tries.tested_after is not None and tries.test_fault is None
     return test_answered and tries.times(since=tries.tested_after or 0) >= rule.fresh_after
@@ -198,9 +210,10 @@ def history_is_the_cause(tries: Tries, rule: FaultRule) -> bool:
 def test_is_due(tries: Tries, rule: FaultRule) -> bool:
     """A server that takes no history at all would get a fresh context for every action, and the score would be wrong.
 
-    So the test waits until the server has taken some history, in this context unless the user has run it again.
+    So a test needs a context with two replies, which shows that the server has accepted its history. If the user has
+    run the command again after a rejection, a history that was accepted in an earlier context is enough.
     """
-    if rule.test_after is None or tries.tested_after is not None or not tries.history_taken:
+    if rule.test_after is None or tries.tested_after is not None or not tries.history_accepted:
         return False
     return tries.times() >= rule.test_after and tries.replies >= (1 if tries.rejected_before else 2)
 
@@ -208,12 +221,12 @@ def test_is_due(tries: Tries, rule: FaultRule) -> bool:
 def stop_reason(tries: Tries, rule: FaultRule) -> StopReason | None:
     fault = tries.faults[-1]
     at_first = not (tries.calls_work or fault.retry_after)  # a server that says how long to wait is a working one
-    if at_first and rule.stop_at_first and tries.times() >= rule.stop_at_first:
+    if at_first and rule.stop_after_at_first and tries.times() >= rule.stop_after_at_first:
         return StopReason.SERVER_UNUSABLE
     if rule.stop_after is None or tries.times() < rule.stop_after:
         return None
     settings_are_wrong = at_first and not tries.replies
-    server_has_changed = tries.test_fault is not None and not tries.rejected_before  # it once took the test's message
+    server_has_changed = tries.test_fault is not None and not tries.rejected_before  # it rejects what it accepted
     if fault.kind == "rejected" and (settings_are_wrong or server_has_changed):
         return StopReason.SERVER_UNUSABLE
     return rule.reason

@@ -1,4 +1,4 @@
-"""Dollars for tokens. A `Pricer` makes every charge: for the log, the cap, the estimate and `vista check`."""
+"""Dollars for tokens. A `Pricer` prices every call: for the log, the cap, the estimate and `vista check`."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -48,7 +48,8 @@ class Pricer:
             config.extra_body if config.provider in PLAYERS else {}
         )  # a user's own player gives them its own meaning
         asked = fields.get("service_tier") or fields.get("speed") or config.tier
-        self._tier_unless_told = None if asked in (None, "flex") else str(asked)  # a discount needs the server's word
+        # The cheaper `flex` tier is used only for a reply that says that it was served there.
+        self._tier_unless_told = None if asked in (None, "flex") else str(asked)
         for tier in (*unasked_tiers, asked):
             self.served_at(tier)
 

@@ -17,7 +17,7 @@ from vista_cli.results.log import DamagedLog, codec, parse
 
 
 class OwnPlayer(Player):
-    """A reply that the log could not read back would make the whole episode unreadable."""
+    """Wraps the user's player, to refuse a reply that the log could not read back. One would spoil the whole log."""
 
     def __init__(self, player: Player, code: UserCode) -> None:
         super().__init__(player.seat)
@@ -34,6 +34,9 @@ class OwnPlayer(Player):
             raise self._code.fault(f"its Reply cannot be logged ({error}).") from None
         assert isinstance(logged, Reply)
         return logged
+
+    def check_settings(self) -> None:
+        self._player.check_settings()
 
     async def close(self) -> None:
         await self._player.close()

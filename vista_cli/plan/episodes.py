@@ -43,6 +43,7 @@ class EpisodeSpec:
     own: OwnParts
     trace: list[Json] | None = None
     guides: tuple[str, ...] = ()  # by role
+    accepts_tool_failures: bool = False  # if the user's tool fails, the player is told so and play goes on
 
     @property
     def name(self) -> str:

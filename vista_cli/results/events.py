@@ -48,7 +48,7 @@ class Start:
     benchmark: str
     task: Task
     repeat: int = 0
-    game_repeat: int | None = None  # whose game it plays, where a branch plays one starting point several times
+    game_repeat: int | None = None  # the repeat that seeds its game, where a branch plays one point several times
     games: int = 1  # in the whole benchmark
     config: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)

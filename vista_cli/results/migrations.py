@@ -89,6 +89,7 @@ def migrate_summary(summary: Summary, start: Start, recount: Callable[[], Totals
 
 def migrate_record(record: Json) -> Json:
     """`run.json`, whose versions were joined by commas."""
+    record = {"format": 1} | record
     if record["format"] == FORMAT:
         return record
     versions = {name: text.split(", ") for name, text in record["versions"].items()}
@@ -117,12 +118,13 @@ def inputs_as_known(stored: dict[str, str], format: int, now: dict[str, str]) ->
     """The stored digests of the user's files. One that their format did not take is assumed to be as it is now."""
     if format == FORMAT:
         return stored
-    parts = {"benchmark", *(name.partition(" file ")[0] for name in stored)}  # whose imports had none
+    # The old formats had a digest of each part's own file, but none of a plug-in or of what a part imported.
+    parts = {"benchmark", *(name.partition(" file ")[0] for name in stored)}
     return {name: value for name, value in now.items() if name.partition(" file ")[0] in parts} | stored
 
 
 def inputs_of_episode(start: Start, now: dict[str, str]) -> dict[str, str]:
-    """The same for an episode. In format 1 only its run had digests, and its config says if it had a guide."""
+    """`inputs_as_known` for one episode. In format 1 it had no digests, but its config says if it had a guide."""
     if start.format > 1:
         return inputs_as_known(start.inputs, start.format, now)
     guide = {"guide": now.get("guide", "?")} if start.config["agent"]["guides"] else {}

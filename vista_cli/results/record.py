@@ -69,8 +69,8 @@ def codec() -> TypeAdapter[RunRecord]:
 
 def read_record(folder: Path) -> RunRecord:
     try:
-        stored = {"format": 1} | json.loads((folder / RECORD).read_bytes())
-        if stored["format"] > FORMAT:
+        stored = json.loads((folder / RECORD).read_bytes())
+        if stored.get("format", FORMAT) > FORMAT:
             raise UserError(f"{folder / RECORD} has format {stored['format']}, which needs a newer vista.")
         return codec().validate_python(migrations.migrate_record(stored))
     except ValidationError as error:

@@ -60,7 +60,7 @@ def read_episode(folder: Path) -> StoredEpisode:
 
 
 def read_whole(folder: Path) -> StoredEpisode:
-    """Without the summary, so that its totals can be checked."""
+    """Count every event, and ignore the summary if there is one, so that the two can be compared."""
     start, tally = None, Tally()
     try:
         for event in read_events(folder):

@@ -69,7 +69,7 @@ class Inherited:
     model_calls: int | None = 0  # None where an outside client made some
     usd: float | None = 0  # None if not known
     fresh_context: bool = False
-    cut_at: int | None = None  # the last turn that a plan of the source's may play
+    cut_at: int | None = None  # the branch's turn; a plan that the source had begun is not played past it
 
     def is_from_arm(self, arm: str | None) -> bool:
         return arm is not None and self.source.endswith(f"/{arm}")
@@ -103,7 +103,7 @@ class Totals:
     concessions: dict[str, int] = field(default_factory=dict)  # replies, by what was changed to get them
     suspect: bool = False  # the server seemed to be dropping images or history
     seconds: float = 0
-    inherited: Inherited | None = None  # its actions, frames and seconds count above, and nothing else of it
+    inherited: Inherited | None = None  # that play counts in `actions`, `frames`, `seconds` and `suspect` only
 
     @property
     def charge(self) -> Charge:
@@ -178,9 +178,9 @@ class Tally:
         totals.abandoned += failure.kind == "stuck" and not failure.restart
         totals.restarts += failure.restart
         totals.overflows += failure.kind == "too_large"
-        if failure.kind != "too_large":  # that one costs only when the model writes on to its context's end
+        if failure.kind != "too_large":  # it has a cost only if the model wrote until its context was full
             self.usd_of_faults += failure.usd
-        self._count_cost(failure.usd, estimated=True, discarded=True)
+        self._count_cost(failure.usd, estimated=failure.kind != "test", discarded=True)
 
     def _count_cost(self, usd: float, estimated: bool, discarded: bool, billed: bool = True) -> None:
         self.usd_in_flight = 0

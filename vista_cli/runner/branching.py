@@ -28,7 +28,7 @@ class StartingPoint:
     actions: int
     levels_completed: int
     fresh: bool  # it gets the game and the notes, and none of the conversation
-    fixed: Branch | None  # where the log is this run's own, its branch event
+    fixed: Branch | None  # the branch event that this run has already logged for the point, if it has
 
 
 def inherit(point: StartingPoint, versions: dict[str, str]) -> None:
@@ -40,7 +40,7 @@ def inherit(point: StartingPoint, versions: dict[str, str]) -> None:
     start = replace(Episode(same_game, Shared()).start_event(versions), repeat=spec.options.repeat)
     if theirs.seeded_by != start.repeat:
         start = replace(start, game_repeat=theirs.seeded_by)
-    branch = point.fixed or Branch(inherited=summary_of(theirs, events, point.source), t=events[-1].t)
+    branch = point.fixed or Branch(inherited=inherited_from(theirs, events, point.source), t=events[-1].t)
     branch = replace(
         branch, inherited=replace(branch.inherited, fresh_context=point.fresh, cut_at=spec.config.branch.turn)
     )
@@ -64,7 +64,7 @@ def rescaled(event: Event, scale: int) -> Event:
     return replace(event, asked=shown if shown != event.action else None)
 
 
-def summary_of(theirs: Start, events: list[Event], source: Path) -> Inherited:
+def inherited_from(theirs: Start, events: list[Event], source: Path) -> Inherited:
     """The source may be a branch itself. The point may even lie within what it inherited."""
     tally = Tally()
     for event in events:

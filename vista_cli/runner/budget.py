@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Budget:
-    """A call may start only if the cap would hold with every call in flight at its highest cost.
+    """A call may start if the dollars spent, plus the highest cost of every call already in flight, are under the cap.
 
-    So the cap is passed by at most the last call to start.
+    The new call's own cost is not in that sum, so the cap is passed by at most the last call to start.
     """
 
     cap: float | None

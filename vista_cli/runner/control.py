@@ -31,7 +31,7 @@ class Progress:
     actions: int = 0
     usage: Usage = NO_USAGE
     charge: Charge = field(default_factory=Charge)
-    outcome: Outcome | None = None  # so far; not of a paused episode until it goes on
+    outcome: Outcome | None = None  # so far; None for an unfinished episode that this command has not opened
     calling_since: float | None = None  # by the wall clock, which other machines share, while a call is in flight
     answers: int = 0  # usable replies since the command began
 
@@ -99,8 +99,8 @@ class Control:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._stopping.wait(), min(left, CLOCK_SECONDS))
 
-    def charge(self, episode: str, usd: float, answered: bool = False) -> None:
-        """The episode's call is over, and cost this."""
+    def settle(self, episode: str, usd: float, answered: bool = False) -> None:
+        """Add to what is spent, free whatever the episode had set aside, and wake those that wait for room."""
         self.budget.spent += usd
         self.budget.release(episode)
         self._released.set()
@@ -129,11 +129,14 @@ class Control:
         self.progress[progress.name] = progress
         if before is None:
             return
-        if progress.answers > before.answers:
-            self._unanswered = 0
-        if progress.gave_up_on_the_server and not before.gave_up_on_the_server:
-            self._unanswered += 1
-            if self._unanswered >= UNANSWERED_TO_STOP:  # the rest would pay to meet the same fault
-                self.stop(Halt(StopReason.SERVER_UNUSABLE, progress.note))
+        self._stop_if_the_server_fails_everyone(before, progress)
         if (before.state, before.note) != (progress.state, progress.note):
             self.on_change(progress)
+
+    def _stop_if_the_server_fails_everyone(self, before: Progress, now: Progress) -> None:
+        if now.answers > before.answers:
+            self._unanswered = 0
+        if now.gave_up_on_the_server and not before.gave_up_on_the_server:
+            self._unanswered += 1
+            if self._unanswered >= UNANSWERED_TO_STOP:  # the rest would pay to meet the same fault
+                self.stop(Halt(StopReason.SERVER_UNUSABLE, now.note))

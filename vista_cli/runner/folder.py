@@ -19,7 +19,7 @@ from vista_cli.results.log import LOG
 from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.stored_episode import StoredEpisodes
 from vista_cli.runner.branching import StartingPoint, inherit
-from vista_cli.runner.records import as_recorded, continued, make_record, refused_changes
+from vista_cli.runner.recorded_plan import as_recorded, continued, make_record, refused_changes
 from vista_cli.runner.starting_points import arms_in, find_starting_points
 from vista_cli.terminal import listed
 
@@ -32,7 +32,7 @@ def take_over(
 ) -> tuple[Plan, dict[str, str]]:
     """With the lock held: check everything, then write the records. Gives the plan to play, and today's versions.
 
-    In a folder that is `shared` with servers the settings are fixed, even before anything has been played.
+    In a folder that is `shared` with `vista mcp` servers the settings are fixed, even before anything has been played.
     """
     versions = {"vista": __version__, "protocol": str(get_benchmark(plan.config.benchmark).protocol)} | prepared
     recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
@@ -69,7 +69,9 @@ def take_over(
     for point in points:
         inherit(replace(point, source=moved_to.get(point.source, point.source)), versions)
     stored.forget(spec.folder for spec in unplayed)
-    for arm, old in binding.items():  # last, since a planned episode with no log starts from the opening for good
+    # These records are written last. If one listed a branch's new episode and a crash then kept its log from being
+    # written, later commands would take that episode to start from the game's opening.
+    for arm, old in binding.items():
         save_again(plan.arm_folder(arm), old, records[arm], stored)
     return plan, versions
 
@@ -120,12 +122,12 @@ def all_finished(folder: Path, record: RunRecord, stored: StoredEpisodes) -> boo
 
 
 def played(folder: Path, stored: StoredEpisodes) -> bool:
-    """Until then, a mistyped model, or a server that passes on no tool call, can simply be put right."""
+    """Until an arm has been played, any setting may change, so that a mistyped model or address can be put right."""
     return not all(stored[episode].only_opened or stored[episode].starts_again for episode in walk(folder))
 
 
 def clear_openings(folder: Path, stored: StoredEpisodes) -> None:
-    """Make way for other settings. Only a log that holds nothing is deleted."""
+    """Make way for other settings. A log is deleted only if nothing in it was played or paid for."""
     for log in list(folder.glob(f"*/{LOG}")):
         if stored[log.parent].only_opened:
             log.unlink()

@@ -17,7 +17,7 @@ from vista_cli.plan.episodes import EpisodeSpec
 from vista_cli.plan.user_code import blame
 from vista_cli.results.log import DamagedLog, read_start
 from vista_cli.runner.control import Control
-from vista_cli.runner.supervisor import RunSupervisor
+from vista_cli.runner.supervisor import EpisodeSupervisor
 from vista_cli.stops import Halt, Reach, StopReason
 
 TRACEBACK = "traceback.txt"
@@ -35,7 +35,7 @@ class Runtime:
 
 async def run_episode(spec: EpisodeSpec, runtime: Runtime, make_driver: MakeDriver = Agent) -> None:
     """Play or continue an episode. Its failure is recorded and reported, never raised."""
-    supervisor = RunSupervisor(spec, runtime.control)
+    supervisor = EpisodeSupervisor(spec, runtime.control)
     episode = driver = None
     try:
         episode = Episode(spec, runtime.shared, read_start(spec.folder))

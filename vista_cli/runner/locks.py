@@ -21,20 +21,20 @@ from vista_cli.terminal import tell
 SERVERS = ".servers"
 
 
-GATE_SECONDS = 600  # another command may be copying a large branch
+BRIEF_LOCK_SECONDS = 600  # another command may be copying a large branch
 NOTICE_SECONDS = 5
-CLAIMS = ".cluster"
+CLUSTER = ".cluster"
 EVICT_SECONDS = 60
 
 
 @contextmanager
-def gate(run: Path) -> Iterator[None]:
+def brief_lock(run: Path) -> Iterator[None]:
     """Held for a moment, to take any other lock or to write what belongs to the whole run."""
     run.mkdir(parents=True, exist_ok=True)
     lock = try_lock(run / ".gate", NOTICE_SECONDS)
     if lock is None:
         tell(f"Waiting for another process to let go of {run}. {if_stale([run / '.gate'])}")
-        lock = try_lock(run / ".gate", GATE_SECONDS)
+        lock = try_lock(run / ".gate", BRIEF_LOCK_SECONDS)
     if lock is None:
         raise busy(run, [run / ".gate"])
     try:
@@ -56,7 +56,7 @@ def holding(run: Path, path: Path) -> Iterator[None]:
 
 @contextmanager
 def locked(run: Path) -> Iterator[None]:
-    """Take it inside the gate, where only a `vista run` can be holding it."""
+    """Take it inside `brief_lock`, where only a `vista run` can be holding it."""
     with holding(run, run / ".lock"):
         evict_workers(run)
         yield
@@ -91,7 +91,7 @@ def episode_lock(permit: Path, episode: str) -> FileLock:
 @contextmanager
 def issued_pass(run: Path) -> Iterator[Path]:
     """A file that only this command has, beside a lock that it holds. Nodes prove the folder shared by the two."""
-    permit = run / CLAIMS / f"{secrets.token_hex(8)}.pass"
+    permit = run / CLUSTER / f"{secrets.token_hex(8)}.pass"
     permit.parent.mkdir(exist_ok=True)
     permit.touch()
     try:
@@ -131,10 +131,10 @@ def prove_shared(permit: Path, node: str) -> None:
 
 def evict_workers(run: Path) -> None:
     """With the run's lock held: return once no worker of an earlier command can write here."""
-    for path in (run / CLAIMS).glob("*.pass"):
+    for path in (run / CLUSTER).glob("*.pass"):
         for own in path.parent.glob(f"{path.stem}.*"):
             own.unlink(missing_ok=True)
-    for path in (run / CLAIMS).glob("*.lock"):
+    for path in (run / CLUSTER).glob("*.lock"):
         if not is_free(path, 0):
             tell("Waiting for a Ray worker of an earlier command to stop.")
             if not is_free(path, EVICT_SECONDS):

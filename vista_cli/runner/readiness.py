@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from vista_cli.agent.episode import Episode
 from vista_cli.agent.strategies import make_strategy
-from vista_cli.clients.readiness import check_client, check_settings
+from vista_cli.clients.requirements import check_client, check_settings
 from vista_cli.config.parts import CLIENTS
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
@@ -20,7 +20,7 @@ async def check_player(spec: EpisodeSpec) -> str | None:
     """Refuse a player that cannot be called, or kept under a limit in dollars. Gives a client's name and version."""
     model, limits = spec.config.model, spec.config.limits
     with naming_its_line(spec.own.player):
-        player = make_player(spec)  # which calls nobody
+        player = make_player(spec)  # making one sends no request
         try:
             player.check_settings()
         finally:

@@ -20,7 +20,7 @@ from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control, finished_progress, progress_of
 from vista_cli.runner.folder import find_episode, moved_servers, spent_so_far, take_over
 from vista_cli.runner.lifecycle import Runtime, run_episode
-from vista_cli.runner.locks import busy, claim, claim_path, gate, held_claims, locked
+from vista_cli.runner.locks import brief_lock, busy, claim, claim_path, held_claims, locked
 from vista_cli.runner.readiness import check_parts, check_player
 from vista_cli.stops import Halt, StopReason
 
@@ -51,7 +51,7 @@ async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None =
     async with Shared() as shared:
         prepared = await get_benchmark(plan.config.benchmark).prepare(plan.episodes[0].options, shared)
         with ExitStack() as held:
-            with gate(plan.folder):
+            with brief_lock(plan.folder):
                 if choose is None:
                     held.enter_context(locked(plan.folder))
                     if claims := held_claims(plan.folder):
@@ -82,8 +82,15 @@ def take_run(plan: Plan, prepared: dict[str, str], redo: Sequence[str], shared: 
         control.warn(message)
     if waiting:  # so that a killed command leaves no score that claims to be complete
         save_scores(plan.folder, stored)
-    free = [spec for spec in waiting if spec.name not in served]
+    accepting = arms_that_accept_tool_failures(plan, stored)
+    free = [replace(spec, accepts_tool_failures=spec.arm in accepting) for spec in waiting if spec.name not in served]
     return OpenRun(plan, Runtime(shared, control, versions), free, stored)
+
+
+def arms_that_accept_tool_failures(plan: Plan, stored: StoredEpisodes) -> set[str | None]:
+    """The first failure of a user's tool stops play. To run the same code again is to accept its failures."""
+    episodes = ((spec.arm, stored[spec.folder]) for spec in plan.episodes if spec.own.tools)
+    return {arm for arm, episode in episodes if episode.tally.tool_failed or episode.totals.tool_failures}
 
 
 def refuse_served(plan: Plan, redo: Sequence[str]) -> None:
@@ -94,7 +101,7 @@ def refuse_served(plan: Plan, redo: Sequence[str]) -> None:
 
 def update_scores(folder: Path, stored: StoredEpisodes | None = None) -> None:
     """Without `stored`, every log is read anew, as it must be where other processes write too."""
-    with suppress(OSError), gate(folder):  # the logs hold everything, and a full disk has been reported
+    with suppress(OSError), brief_lock(folder):  # the logs hold everything, and a full disk has been reported
         save_scores(folder, StoredEpisodes() if stored is None else stored)
 
 

@@ -259,7 +259,7 @@ def check_same_game(spec: EpisodeSpec, origin: Origin) -> None:
 
 
 def check_sources_agree(arms: list[tuple[EpisodeSpec, Origin]], fresh: bool, finder: Finder) -> None:
-    """Arms that each go on from their own source must differ in all that those sources did."""
+    """Where each arm goes on from a source arm of its own, any setting that told those apart must tell these apart."""
     advice = "Name one arm's folder in branch.from, to start them all from one place"
     sources = [finder.source_of(spec.arm)[1] for spec, _ in arms]
     then = [settings_of(record.config, record.own_files) for record in sources]
@@ -270,7 +270,7 @@ def check_sources_agree(arms: list[tuple[EpisodeSpec, Origin]], fresh: bool, fin
         if differed and before != after:
             raise UserError(f"the source's arms differed in {key}, and these arms do not in the same way. {advice}")
     branch = arms[0][0].config.branch
-    # The same agent with no allowance of its own only goes on as it would have, wherever it had paused.
+    # Where the sources paused matters only if something changes there: the context, or a new allowance in dollars.
     place_matters = fresh or any(spec.config.limits.episode_usd for spec, _ in arms)
     at_the_end = (branch.level, branch.turn) == (None, None)
     if place_matters and at_the_end and not all(finder.is_whole(spec, origin) for spec, origin in arms):

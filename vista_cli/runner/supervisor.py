@@ -18,13 +18,14 @@ from vista_cli.stops import FinalEnd, Halt, StopReason
 SPARE_BYTES = 4 << 20
 
 
-class RunSupervisor:
+class EpisodeSupervisor:
     """The `Supervisor` of an episode that is part of a run."""
 
     def __init__(self, spec: EpisodeSpec, control: Control) -> None:
         self._spec, self._control = spec, control
         self._tally = Tally()
         self._answers = 0
+        self._arm_has_acted = False
         self._note = ""
         self._outcome: Outcome | None = None
         self._calling_since: float | None = None
@@ -39,9 +40,9 @@ class RunSupervisor:
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Reply):
-            self._control.charge(self._spec.name, event.charge.billed, answered=True)
+            self._control.settle(self._spec.name, event.charge.billed, answered=True)
         if isinstance(event, Failure | ExtraUsage):
-            self._control.charge(self._spec.name, event.usd)
+            self._control.settle(self._spec.name, event.usd)
         if isinstance(event, Reply | Failure | Step):
             self._calling_since = None
         if isinstance(event, Step) and self._may_have_scored(event):
@@ -69,7 +70,7 @@ class RunSupervisor:
         self._control.report(progress)
 
     def ended(self, end: FinalEnd | Halt) -> None:
-        self._control.charge(self._spec.name, self._tally.usd_in_flight)  # of a call whose end could not be logged
+        self._control.settle(self._spec.name, self._tally.usd_in_flight)  # of a call whose end could not be logged
         self._calling_since = None
         self._score()
         if isinstance(end, Halt):
@@ -82,7 +83,9 @@ class RunSupervisor:
         return self._control.calls_work
 
     def arm_has_acted(self) -> bool:
-        return any(read_whole(episode).tally.acted for episode in self._spec.folder.parent.iterdir())
+        if not self._arm_has_acted:
+            self._arm_has_acted = any(read_whole(episode).tally.acted for episode in self._spec.folder.parent.iterdir())
+        return self._arm_has_acted
 
     async def admit(self, highest_cost: Charge) -> None:
         reserve = max(highest_cost.billed, self._tally.dearest_call)  # a router can bill more than any price we know

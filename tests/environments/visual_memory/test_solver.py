@@ -101,8 +101,8 @@ def test_it_continues_from_each_line_around_the_hand_off_and_a_look():
     config, episode = REFERENCE | {"games": ["quilt"]}, Path("results/run/quilt")
     run(**config)
     log, drawn, types = (episode / "events.jsonl").read_bytes(), frames(episode), [e["type"] for e in events(episode)]
-    hand_off = types.index("say")
-    for lines in range(hand_off - 1, hand_off + 14):  # to just past the first answer
+    tracker = types.index("say")
+    for lines in range(tracker - 1, tracker + 14):  # to just past the first answer
         (episode / "events.jsonl").write_bytes(log)
         cut(episode, lines)
         run(**config)

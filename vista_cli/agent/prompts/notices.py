@@ -7,7 +7,7 @@ SPOILED = {
     "refused": "Your reply was not delivered. Nothing was played. This is a video game; please carry on.",
     "empty": "Your reply was empty. Nothing was played. Call `play` to take an action.",
 }
-CHECKPOINT = (
+SAVE_NOW = (
     "This context is about to end. Call `save_checkpoint` now; other tools are refused until you do. You will carry on "
     "with only your two notes, a summary of your attempts and the current frame, so put in all that you need."
 )

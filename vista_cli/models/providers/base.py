@@ -137,7 +137,7 @@ class Provider(Player):
                 reply = await self._try(request)
                 break
             except CallError as fault:
-                if fault.usd or not fault.may_be_the_requests:
+                if fault.usd or not fault.request_may_be_the_cause:
                     raise
                 untried = set(self.remedies(fault.cause, request)) - self.concessions
                 if not untried:

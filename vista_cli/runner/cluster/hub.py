@@ -81,8 +81,8 @@ class RemoteControl(Control):
         self.cost = cost
         self.dropped = False
 
-    def charge(self, episode: str, usd: float, answered: bool = False) -> None:
-        super().charge(episode, usd, answered)
+    def settle(self, episode: str, usd: float, answered: bool = False) -> None:
+        super().settle(episode, usd, answered)
         self.cost += usd
 
     async def reserve(self, episode: str, usd: float) -> bool:

@@ -23,7 +23,7 @@ from vista_cli.runner.cluster.hub import BEAT_SECONDS, RemoteControl
 from vista_cli.runner.lifecycle import Runtime, run_episode
 from vista_cli.runner.locks import episode_lock, is_valid, prove_shared
 from vista_cli.runner.readiness import check_parts, check_player
-from vista_cli.runner.supervisor import RunSupervisor
+from vista_cli.runner.supervisor import EpisodeSupervisor
 from vista_cli.stops import Halt, StopReason
 
 CLAIM_SECONDS = 600  # a file server frees the locks of a dead machine within a few minutes
@@ -111,9 +111,11 @@ async def claim(spec: EpisodeSpec, permit: Path, shared: Shared, control: Remote
             shared.enter_context(lock.acquire(blocking=False))
         except Timeout:
             if time.monotonic() > deadline:
-                RunSupervisor(spec, control).ended(Halt(StopReason.CLUSTER, "a lost worker still holds this episode"))
+                EpisodeSupervisor(spec, control).ended(
+                    Halt(StopReason.CLUSTER, "a lost worker still holds this episode")
+                )
                 break
-            await RunSupervisor(spec, control).wait(BEAT_SECONDS, "waiting for a lost worker to let go of it")
+            await EpisodeSupervisor(spec, control).wait(BEAT_SECONDS, "waiting for a lost worker to let go of it")
         else:
             return is_valid(permit)
     return False
