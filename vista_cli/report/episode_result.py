@@ -7,7 +7,7 @@ from vista_cli.config.stored import changes_of_meaning
 from vista_cli.environments.base import Outcome, Task
 from vista_cli.report.scoring import SavedScoring, Scorer
 from vista_cli.results import migrations
-from vista_cli.results.events import Start, Summary
+from vista_cli.results.events import Header, Summary
 from vista_cli.results.pictures import Pictures, frame_path
 from vista_cli.results.record import RunRecord
 from vista_cli.results.stored_episode import StoredEpisode, read_whole
@@ -28,7 +28,7 @@ class EpisodeResult:
     cause: str | None = None
     damaged: bool = False
     foreign: bool = False  # the damage is that it is another run's, or cannot show whose it is
-    start: Start | None = None
+    start: Header | None = None
     outside: bool = False  # an outside client played it, whose calls and tokens are not known
     attempts: tuple[Charge, ...] = ()  # the cost of each that `--redo` set aside
 
@@ -119,7 +119,7 @@ def fault_in_summary(
     return None
 
 
-def misfit(start: Start, record: RunRecord, task: Task, repeat: int) -> str | None:
+def misfit(start: Header, record: RunRecord, task: Task, repeat: int) -> str | None:
     """Why an episode cannot count as the run's play of this task and repeat, wherever its folder came from."""
     if (start.task.id, start.repeat) != (task.id, repeat):
         return f"it is the log of {start.task.id}, repeat {start.repeat}"

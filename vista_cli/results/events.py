@@ -40,7 +40,9 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Start:
+class Header:
+    """The part of a log's first event that says whose episode it is."""
+
     type: Literal["start"] = "start"
     format: int = FORMAT
     run: str = ""
@@ -52,8 +54,6 @@ class Start:
     games: int = 1  # in the whole benchmark
     config: Json = field(default_factory=dict)
     versions: dict[str, str] = field(default_factory=dict)
-    instructions: list[str] = field(default_factory=list)  # the system prompt of each role
-    tools: list[list[Json]] = field(default_factory=list)  # and its tools
     inputs: dict[str, str] = field(default_factory=dict)  # digests of the user's files that it depends on
     date: str = ""
     t: float = 0  # seconds of play so far, in every event
@@ -62,6 +62,12 @@ class Start:
     def seeded_by(self) -> int:
         """The repeat that seeds its game."""
         return self.repeat if self.game_repeat is None else self.game_repeat
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Start(Header):
+    instructions: list[str] = field(default_factory=list)  # the system prompt of each role
+    tools: list[list[Json]] = field(default_factory=list)  # and its tools
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

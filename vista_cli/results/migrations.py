@@ -9,7 +9,7 @@ from dataclasses import replace
 from typing import Any
 
 from vista_cli.data import Json, flatten
-from vista_cli.results.events import FORMAT, Event, Reply, Start, Summary
+from vista_cli.results.events import FORMAT, Event, Header, Reply, Start, Summary
 from vista_cli.results.totals import NO_USAGE, Inherited, Totals
 from vista_cli.stops import StopReason
 
@@ -72,7 +72,7 @@ def with_enums(node: Any) -> Any:
     return node
 
 
-def migrate_summary(summary: Summary, start: Start, recount: Callable[[], Totals]) -> Summary:
+def migrate_summary(summary: Summary, start: Header, recount: Callable[[], Totals]) -> Summary:
     """With the totals that its format lacked. `recount` reads the whole log."""
     totals, model = summary.totals, start.config["model"]
     by_a_script = not (totals.usd or totals.usage.input or totals.usage.output or model["base_url"])
@@ -123,7 +123,7 @@ def inputs_as_known(stored: dict[str, str], format: int, now: dict[str, str]) ->
     return {name: value for name, value in now.items() if name.partition(" file ")[0] in parts} | stored
 
 
-def inputs_of_episode(start: Start, now: dict[str, str]) -> dict[str, str]:
+def inputs_of_episode(start: Header, now: dict[str, str]) -> dict[str, str]:
     """`inputs_as_known` for one episode. In format 1 it had no digests, but its config says if it had a guide."""
     if start.format > 1:
         return inputs_as_known(start.inputs, start.format, now)

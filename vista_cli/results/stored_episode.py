@@ -3,24 +3,29 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
+from pydantic import TypeAdapter, ValidationError
+
 from vista_cli.results import migrations
-from vista_cli.results.events import Start, Summary
+from vista_cli.results.events import FORMAT, Header, Start, Summary
 from vista_cli.results.layout import broken_link
 from vista_cli.results.log import LOG, DamagedLog, last_line, parse, read_events, read_lines
 from vista_cli.results.totals import Charge, Tally, Totals
 from vista_cli.stops import STARTS_AGAIN
+
+NOTHING_COUNTED = Tally()
 
 
 @dataclass(frozen=True, slots=True)
 class StoredEpisode:
     folder: Path
     exists: bool = False  # whether it has a log
-    start: Start | None = None
+    start: Header | None = None
     summary: Summary | None = None
-    tally: Tally = field(default_factory=Tally)  # of an unfinished log: every line that can be read
+    tally: Tally = NOTHING_COUNTED  # of an unfinished log: every line that can be read
     damage: str | None = None
 
     @property
@@ -52,11 +57,18 @@ def read_episode(folder: Path) -> StoredEpisode:
         return StoredEpisode(folder, damage=broken_link(folder))
     except OSError as error:
         return StoredEpisode(folder, exists=True, damage=str(error))
-    with suppress(DamagedLog):
-        if isinstance(summary := parse(last), Summary) and isinstance(start := parse(first), Start):
+    with suppress(ValidationError):
+        start, summary = ends_codec().validate_json(b"[%b,%b]" % (first, last))
+        if max(start.format, summary.format) <= FORMAT:
             summary = migrations.migrate_summary(summary, start, lambda: read_whole(folder).tally.totals)
             return StoredEpisode(folder, True, start, summary)
     return read_whole(folder)
+
+
+@cache
+def ends_codec() -> TypeAdapter[tuple[Header, Summary]]:
+    """Without the prompt and the tools, which are most of a short log."""
+    return TypeAdapter(tuple[Header, Summary])
 
 
 def read_whole(folder: Path) -> StoredEpisode:

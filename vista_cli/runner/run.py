@@ -30,7 +30,7 @@ type Choice = Callable[[OpenRun], list[EpisodeSpec]]
 type Monitor = Callable[[OpenRun, asyncio.Task[None]], AbstractAsyncContextManager[None]]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)  # `asyncio.run` takes the repr of its result, which here is huge
 class OpenRun:
     """A run whose folder this process holds."""
 
@@ -148,7 +148,8 @@ def unfinished(plan: Plan, stored: StoredEpisodes, control: Control) -> list[Epi
 
 
 async def run_here(specs: Sequence[EpisodeSpec], runtime: Runtime) -> None:
-    queue = iter(specs)
+    # A replay's length is known. The longest start first, so that none is left to run alone at the end.
+    queue = iter(sorted(specs, key=lambda spec: -len(spec.trace or ())))
 
     async def work() -> None:
         for spec in queue:
