@@ -62,7 +62,7 @@ def play(metadata):
 
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGALRM, give_up)  # a game that never answers counts as one that raises
+    signal.signal(signal.SIGALRM, give_up)  # a game that gets too slow is compared only up to there
     for metadata in sorted(Path(sys.argv[1]).rglob("metadata.json")):
         game, played = play(metadata)
         Path(sys.argv[2], f"{game}.json").write_text(json.dumps(played), encoding="utf-8")

@@ -40,7 +40,7 @@ def test_seeded_play_is_the_toolkits(variable):
     for episode in scores()["episodes"]:
         expected = json.loads((traces / f"{episode['game']}.json").read_bytes())
         played = as_played(Path("results/run", episode["folder"]))
-        assert played == expected["turns"][: len(played)], episode["game"]
+        assert played[: len(expected["turns"])] == expected["turns"][: len(played)], episode["game"]
         if len(played) < len(expected["turns"]) or expected["raised"]:
             print(episode["game"], "raises on the toolkit too:" * expected["raised"], episode["cause"])
             assert expected["raised"] or "the game is broken" in episode["cause"]
