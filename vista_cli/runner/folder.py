@@ -36,11 +36,11 @@ def take_over(
     """
     versions = {"vista": __version__, "protocol": str(get_benchmark(plan.config.benchmark).protocol)} | prepared
     recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
-    standing = played_arms(plan, stored, shared)
+    fixed_arms = played_arms(plan, stored, shared)
     binding = {
         arm: record
         for arm, record in recorded.items()
-        if shared or plan.arm_folder(arm) in standing or played(plan.arm_folder(arm), stored)
+        if shared or plan.arm_folder(arm) in fixed_arms or played(plan.arm_folder(arm), stored)
     }
     check_layout(plan, recorded)
     plan = as_recorded(plan, binding)
@@ -58,7 +58,7 @@ def take_over(
         raise UserError(f"{moved[0]} `vista score` prints it; to play this server, {RENAME}.")
     again = {spec.name for spec in plan.episodes if spec.folder in redone or stored[spec.folder].starts_again}
     unplayed = [s for s in plan.episodes if s.name in again or s.arm not in binding or not stored[s.folder].exists]
-    points = find_starting_points(plan, unplayed, standing)
+    points = find_starting_points(plan, unplayed, fixed_arms)
     moved_to = {
         spec.folder: shelve(spec.folder) for spec in unplayed if spec.name in again and stored[spec.folder].exists
     }
@@ -82,19 +82,19 @@ def played_arms(plan: Plan, stored: StoredEpisodes, shared: bool = False) -> lis
         return []
     folders = [plan.folder, *(plan.folder / arm for arm in arms_in(plan.folder))]
     folders = [folder for folder in folders if (folder / RECORD).is_file()]
-    standing = [folder for folder in folders if shared or played(folder, stored)]
-    if not standing:
+    fixed_arms = [folder for folder in folders if shared or played(folder, stored)]
+    if not fixed_arms:
         return []
-    return [each for each in folders if each in standing or migrations.arms_started_apart(read_record(each).versions)]
+    return [each for each in folders if each in fixed_arms or migrations.arms_started_apart(read_record(each).versions)]
 
 
 def starting_points_of(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[StartingPoint]:
     """Where these episodes start, or have started. Nothing is written."""
-    standing = played_arms(plan, StoredEpisodes())
+    fixed_arms = played_arms(plan, StoredEpisodes())
     plan = as_recorded(
-        plan, {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if plan.arm_folder(arm) in standing}
+        plan, {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if plan.arm_folder(arm) in fixed_arms}
     )
-    return find_starting_points(plan, specs, standing)
+    return find_starting_points(plan, specs, fixed_arms)
 
 
 def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:

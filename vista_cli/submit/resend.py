@@ -29,7 +29,7 @@ def replay(server: ScorecardApi, card_id: str, play: Play) -> int | None:
         try:
             turn = server.play(name, session | extras.get(name, {}))
             if (turn.state, turn.levels_completed) != (step.state, step.levels_completed):
-                raise BrokenOff(f"the server's game is {standing(turn)}, and the log's is {standing(step)}.")
+                raise BrokenOff(f"the server's game is {described(turn)}, and the log's is {described(step)}.")
             if redrawn is None and step.turn not in unplayed and not same_board(turn, step, pictures):
                 redrawn = step.turn
             if redrawn == 0 and play.other_seed:
@@ -40,7 +40,7 @@ def replay(server: ScorecardApi, card_id: str, play: Play) -> int | None:
     return redrawn
 
 
-def standing(turn: ServerTurn | Step) -> str:
+def described(turn: ServerTurn | Step) -> str:
     return f"{turn.state[:20]} with {turn.levels_completed} of its levels completed"
 
 

@@ -27,10 +27,10 @@ class HostedGame(GridGame):
         assert options.assets is not None
         self._assets, self._actions = options.assets, 0
         self._limit, self._shared = options.step_seconds, shared
-        self._guest: PooledGame | None = None
+        self._game: PooledGame | None = None
 
     async def load(self, seed: int) -> EngineTurn:
-        self._guest = PooledGame(await self._shared.get(HOST, partial(Pool, HOST)), self._limit)
+        self._game = PooledGame(await self._shared.get(HOST, partial(Pool, HOST)), self._limit)
         return await self._ask(load_request(self._assets, self._task.info, seed), "while loading", REPAIR)
 
     async def play(self, action: str, data: Json) -> EngineTurn:
@@ -39,14 +39,14 @@ class HostedGame(GridGame):
         return await self._ask(request, f"on {action}", REDO)
 
     async def close(self) -> None:
-        if self._guest:
-            self._guest.close()
+        if self._game:
+            self._game.close()
 
     async def _ask(self, request: Json, when: str, remedy: str) -> EngineTurn:
-        assert self._guest is not None
+        assert self._game is not None
         retry = f"The same command tries that again; if it fails again, {remedy}"
         try:
-            return as_turn(await self._guest.ask(request))
+            return as_turn(await self._game.ask(request))
         except Raised as error:
             if error.verdict:
                 raise GameError(f"{error}. To go on, {REPAIR}") from None

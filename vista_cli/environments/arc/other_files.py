@@ -50,13 +50,13 @@ def digests_of_other_files(requests: Sequence[Json]) -> list[str]:
     from vista_cli.environments.workers.worker import Crashed, TimedOut
 
     async def files_of(request: Json, pool: Pool) -> list[str]:
-        guest = PooledGame(pool, LOAD_SECONDS, quiet=True)
+        game = PooledGame(pool, LOAD_SECONDS, quiet=True)
         try:
-            return list((await guest.ask(request | {"list_files": True})).data["files"])
+            return list((await game.ask(request | {"list_files": True})).data["files"])
         except (Raised, Crashed, TimedOut):
             return []
         finally:
-            guest.close()
+            game.close()
 
     async def list_all() -> list[list[str]]:
         async with Pool(HOST) as pool:
