@@ -57,6 +57,12 @@ def test_every_kind_has_a_rule_and_no_other_kind_can_be_raised():
         CallError("transent", "cause")
 
 
+def test_unusable_replies_of_two_kinds_share_one_limit():
+    faults = tuple(CallError(kind, "cause") for kind in ["broken", "no_output"] * 3)
+    assert isinstance(decide(replace(AT_FIRST, faults=faults[:5])), Retry)
+    assert decide(replace(AT_FIRST, faults=faults)).reason is StopReason.NO_ANSWER
+
+
 def test_a_context_is_kept_when_the_test_is_rejected_too():
     assert until_decided(UNDER_WAY, "rejected", CallError("rejected", "cause")) == (1, StopReason.SERVER_UNUSABLE)
 

@@ -6,9 +6,10 @@ import pytest
 from tests.support import players
 from tests.support.commands import run, scores, vista
 from tests.support.fake_api import FakeApi
-from vista_cli.results.events import FORMAT
+from vista_cli.results.events import FORMAT, Call, Result
 from vista_cli.results.log import DamagedLog, read_events
 from vista_cli.results.stored_episode import read_episode
+from vista_cli.results.totals import Tally
 
 EPISODE = Path("results/run/flash")
 LOG = EPISODE / "events.jsonl"
@@ -61,3 +62,16 @@ def test_a_newer_format_is_named(whole):
     with pytest.raises(DamagedLog, match="newer vista"):
         list(read_events(EPISODE))
     assert scores()["score"] is None
+
+
+def test_a_log_that_cannot_be_opened_has_an_unknown_cost_and_stops_the_run_from_spending(whole):
+    LOG.unlink()
+    LOG.symlink_to(LOG.name)  # a loop, which fails as a lack of permission would, even for root
+    assert scores()["usd"] is None
+    assert "is not known" in vista("run", "--config", "run.yaml", status=2).err
+
+
+def test_a_call_with_no_name_is_counted_as_earlier_releases_counted_it():
+    tally = Tally()
+    tally.apply(Result(role=0, call=Call("id", "", "{}"), parts=(), error=True))
+    assert tally.totals.tools == {"": 1}

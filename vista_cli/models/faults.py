@@ -223,7 +223,9 @@ def stop_reason(tries: Tries, rule: FaultRule) -> StopReason | None:
     at_first = not (tries.calls_work or fault.retry_after)  # a server that says how long to wait is a working one
     if at_first and rule.stop_after_at_first and tries.times() >= rule.stop_after_at_first:
         return StopReason.SERVER_UNUSABLE
-    if rule.stop_after is None or tries.times() < rule.stop_after:
+    # Kinds with the same limit share it, or two that came by turns would each be paid for that often.
+    alike = sum(RULES[each.kind].stop_after == rule.stop_after for each in tries.faults)
+    if rule.stop_after is None or alike < rule.stop_after:
         return None
     settings_are_wrong = at_first and not tries.replies
     server_has_changed = tries.test_fault is not None and not tries.rejected_before  # it rejects what it accepted

@@ -13,7 +13,7 @@ from vista_cli.results import migrations
 from vista_cli.results.events import FORMAT, Header, Start, Summary
 from vista_cli.results.layout import broken_link
 from vista_cli.results.log import LOG, DamagedLog, last_line, parse, read_events, read_lines
-from vista_cli.results.totals import Charge, Tally, Totals
+from vista_cli.results.totals import UNKNOWN, Charge, Tally, Totals
 from vista_cli.stops import STARTS_AGAIN
 
 NOTHING_COUNTED = Tally()
@@ -22,7 +22,7 @@ NOTHING_COUNTED = Tally()
 @dataclass(frozen=True, slots=True)
 class StoredEpisode:
     folder: Path
-    exists: bool = False  # whether it has a log
+    exists: bool = False  # whether it has a log that can be opened
     start: Header | None = None
     summary: Summary | None = None
     tally: Tally = NOTHING_COUNTED  # of an unfinished log: every line that can be read
@@ -35,6 +35,8 @@ class StoredEpisode:
     @property
     def charge(self) -> Charge:
         """With the estimate for a call that a crash left in flight."""
+        if self.damage and not self.exists:
+            return UNKNOWN
         return self.totals.charge + Charge(self.tally.usd_in_flight)
 
     @property
@@ -56,7 +58,7 @@ def read_episode(folder: Path) -> StoredEpisode:
     except (FileNotFoundError, NotADirectoryError):
         return StoredEpisode(folder, damage=broken_link(folder))
     except OSError as error:
-        return StoredEpisode(folder, exists=True, damage=str(error))
+        return StoredEpisode(folder, damage=str(error))
     with suppress(ValidationError):
         start, summary = ends_codec().validate_json(b"[%b,%b]" % (first, last))
         if max(start.format, summary.format) <= FORMAT:

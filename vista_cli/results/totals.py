@@ -149,7 +149,7 @@ class Tally:
             case "failure":
                 self._count_failure(event)
             case "result":
-                count_name(totals.tools, event.call.tool)
+                count_name(totals.tools, event.call.tool, even_if_empty=True)
                 totals.mistakes += event.error and not event.failed
                 totals.tool_failures += event.failed
             case "stop":
@@ -195,7 +195,7 @@ class Tally:
             self.totals.usd_discarded += usd
 
 
-def count_name(counts: dict[str, int], given: object, longest: int = 40) -> None:
+def count_name(counts: dict[str, int], given: object, longest: int = 40, even_if_empty: bool = False) -> None:
     name = str(given or "")[:longest]
-    if name and (name in counts or len(counts) < MAX_NAMES):
+    if (name or even_if_empty) and (name in counts or len(counts) < MAX_NAMES):
         counts[name] = counts.get(name, 0) + 1

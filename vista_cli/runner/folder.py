@@ -164,7 +164,7 @@ def spent_so_far(folder: Path, stored: StoredEpisodes) -> float:
     """Over every arm, repeat and earlier attempt, planned now or not."""
     spent = 0.0
     for episode in (stored[path] for path in walk(folder)):
-        if episode.damage and not episode.exists:  # a link that leads nowhere
+        if episode.damage and not episode.exists:  # a log that cannot be opened, or a link that leads nowhere
             raise UserError(
                 f"{episode.damage}, so what the run has played and spent is not known. Restore or remove it."
             )
