@@ -42,7 +42,7 @@ def test_seeded_play_is_the_toolkits(variable):
         played = as_played(Path("results/run", episode["folder"]))
         assert played[: len(expected["turns"])] == expected["turns"][: len(played)], episode["game"]
         if len(played) < len(expected["turns"]) or expected["raised"]:
-            print(episode["game"], "raises on the toolkit too:" * expected["raised"], episode["cause"])
+            print(episode["game"], "raises on the toolkit too:" * expected["raised"], episode.get("cause"))
             assert expected["raised"] or "the game is broken" in episode["cause"]
             continue
         counts.update(games=1, actions=len(played) - 1, deaths=sum(turn[0] == "GAME_OVER" for turn in played))
