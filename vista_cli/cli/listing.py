@@ -91,7 +91,9 @@ def preset_table(benchmark: str) -> "Table":
 
     configs = [flatten(resolve({"benchmark": benchmark, "agent": {"preset": name}}).as_json()) for name in PRESETS]
     for config in configs:
-        config["agent.find"] &= config["agent.search"]  # it is one of the search tools
+        for key in ("agent.diff", "agent.track", "agent.find"):
+            config[key] &= config["agent.search"]  # they are among the search tools
+        config["agent.note_tools"] &= config["agent.notes"]
     rows = [(key, *(setting(config[key]) for config in configs)) for key in configs[0] if key != "agent.preset"]
     return Table.of(("key", *PRESETS), [row for row in rows if len(set(row[1:])) > 1])
 

@@ -21,16 +21,20 @@ PRESETS: dict[str, Json] = {
     },
     "lean": {
         "search": True,
-        "find": False,  # no model player has called it
+        # Model players have not called these tools, or have learned nothing from them.
+        **dict.fromkeys(("diff", "track", "find", "history", "note_tools"), False),
         "plans": True,
+        "long_plans": True,
         "changes": True,
         "animations": True,
+        "describe": True,
         "brief": True,
         "context_tokens": 100_000,
         "level_handoff": 0.3,
     },
 }
-LEAN_GRID = {"scale": 4, "zoom_size": 512}
+LEAN_GRID = {"scale": 4, "zoom_size": 512, "cell_lines": False, "overview": True}
+LEAN_REAL_TIME = {"motion": True}
 PACKAGE = Path(__file__).parents[1]
 
 
@@ -39,6 +43,8 @@ def preset_keys(preset: str, benchmark: Benchmark) -> dict[str, Json]:
     sections = {"agent": dict(PRESETS[preset])}
     if preset == "lean" and benchmark.scale > 1:
         sections["agent"] |= LEAN_GRID
+    elif preset == "lean" and benchmark.clocked:
+        sections["agent"] |= LEAN_REAL_TIME
     if preset == "native":
         for name, keys in benchmark.native.items():
             sections[name] = sections.get(name, {}) | keys
@@ -52,10 +58,13 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
         grid_only = {
             "agent.scale": agent.scale not in (None, 1),
             "agent.observation": agent.observation == "text",
+            "agent.overview": agent.overview,
             "limits.level_cutoff": config.limits.level_cutoff is not None,
         }
         if keys := [key for key, used in grid_only.items() if used]:
             raise UserError(f"{', '.join(keys)}: only for grid games, which {benchmark.name} does not have.")
+    elif agent.motion:
+        raise UserError(f"agent.motion: not for grid games, which {benchmark.name} has. See agent.animations.")
     if agent.guides and not agent.notes:
         raise UserError("agent.guides: a guide is a note, so it needs agent.notes: on.")
     if agent.scratchpad and agent.notes:
@@ -67,6 +76,7 @@ def settle(config: Config, benchmark: Benchmark) -> Config:
             "scale": 1 if agent.observation == "text" else agent.scale or benchmark.scale,
             "read_pixels": agent.read_pixels and agent.frames != "off",
             "search": agent.search and agent.frames == "on",
+            "overview": agent.overview and agent.observation == "image",
             "window_rounds": agent.window_rounds if agent.context != "handoff" else None,
         }
     )

@@ -37,12 +37,16 @@ class AgentConfig(Section):
         default="on", description="What `inspect` and `read_pixels` reach: every stored frame, the latest, or nothing."
     )
     notes: bool = Field(default=True, description="The two notes and the checkpoint.")
+    note_tools: bool = Field(
+        default=True, description="The tools that read and write a note. Without them, only the checkpoint saves one."
+    )
     read_pixels: bool = Field(default=True, description="The `read_pixels` tool. Absent with `frames: off`.")
     history: bool = Field(default=True, description="The `history` tool.")
     shown_frames: int | None = Field(
         default=None, ge=1, le=32, description="Frames shown for an action, evenly spaced. Default: the benchmark's."
     )
     scale: int | None = Field(default=None, ge=1, le=24, description="Pixels a cell, for grid games. Default: 8.")
+    cell_lines: bool = Field(default=True, description="From 4x up, darken the first row and column of each cell.")
     zoom_size: int | None = Field(
         default=None,
         ge=64,
@@ -68,11 +72,25 @@ class AgentConfig(Section):
         default=False, description="A text argument of `play` that is shown again in a fresh context."
     )
     search: bool = Field(default=False, description="The tools that search frames. They need `frames: on`.")
+    diff: bool = Field(default=True, description="The `diff` tool among those.")
+    track: bool = Field(default=True, description="The `track` tool among those.")
     find: bool = Field(default=True, description="The `find` tool among those.")
     plans: bool = Field(default=False, description="`play` takes up to 32 actions, and reports on each.")
+    long_plans: bool = Field(
+        default=False,
+        description="With `plans`: up to 128 actions, `until`, several checks, and a stop if a repeat does nothing.",
+    )
     changes: bool = Field(default=False, description="Each result lists the regions that the action changed.")
     animations: bool = Field(
         default=False, description="Each result sums up the frames that are not shown. It needs `frames: on`."
+    )
+    describe: bool = Field(
+        default=False,
+        description="`changes` says what moved, and `animations` shows only what is new. Repeats are folded.",
+    )
+    overview: bool = Field(default=False, description="A grid game's new level is shown large, with its coordinates.")
+    motion: bool = Field(
+        default=False, description="One picture holds the present frame and those that led up to it. Not for grids."
     )
     brief: bool = Field(
         default=False, description="Results leave out what has not changed, and the prompt asks for few calls."
@@ -83,6 +101,10 @@ class AgentConfig(Section):
     guides: Path | None = Field(
         default=None, description="An earlier run or arm. Each game starts from its guide there."
     )
+
+    @property
+    def shows_key_frames(self) -> bool:
+        return self.animations and self.frames == "on" and self.observation == "image" and not self.motion
 
 
 class BranchConfig(Section):

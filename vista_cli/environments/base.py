@@ -31,8 +31,8 @@ class GameError(Exception):
 
 
 class Arguments(BaseModel):
-    """The arguments of a tool call. One definition gives the schema, the validation and the logged form."""
-
+    # The arguments of a tool call: one definition gives the schema, the validation and the logged form.
+    # It has no docstring, since the model would be shown that.
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
 
@@ -77,6 +77,7 @@ class Role:
     action: type[Arguments]  # the arguments of `play`
     controls: str  # the description of `play`
     name: str = "player"
+    plan_stops: str = ""  # a sentence on which of the game's events stop a plan, since not every game reports them
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

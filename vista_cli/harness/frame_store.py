@@ -7,7 +7,7 @@ from vista_cli.config.schema import AgentConfig
 from vista_cli.environments.frame import Frame
 from vista_cli.files import digest
 from vista_cli.harness.arguments import Mistake
-from vista_cli.harness.screen import Box, as_text, enlarge, padded, zoom
+from vista_cli.harness.screen import Box, as_text, enlarge, evenly_spaced, padded, zoom
 from vista_cli.results.events import Part, Picture, Step
 from vista_cli.results.pictures import Pictures, frame_path
 
@@ -68,20 +68,27 @@ class FrameStore:
             raise Mistake(f"There is no such frame: turn {turn} has frames 0 to {last}.")
         return turn, index
 
+    def shown_of(self, step: Step) -> list[int]:
+        """Which of a turn's frames the player is shown."""
+        return evenly_spaced(len(step.frames), self.settings.shown_frames or 1)
+
+    def enlarged(self, frame: Frame) -> Frame:
+        return enlarge(frame, self.scale, self.settings.cell_lines)
+
     def show(self, turn: int, index: int, box: Box | None = None) -> Part:
         """A frame, or a region of it, as the player sees it."""
         frame, key = self.frame(turn, index), self.turns[turn].frames[index]
         if self.settings.observation == "text":
             return as_text(frame, box)
         if box is not None:
-            return self._keep(zoom(enlarge(frame, self.scale), box, self.settings.zoom_size))
+            return self._keep(zoom(self.enlarged(frame), box, self.settings.zoom_size))
         if self.scale == 1:
             width, height = frame.size
             return Picture(path=frame_path(turn, index), digest=key, width=width, height=height, bytes=len(frame.png))
         if key not in self._shown:
             if len(self._shown) >= RECENT_PICTURES:
                 self._shown.clear()
-            self._shown[key] = self._keep(enlarge(frame, self.scale))
+            self._shown[key] = self._keep(self.enlarged(frame))
         return self._shown[key]
 
     def present(self, frame: Frame) -> Part:
@@ -90,7 +97,7 @@ class FrameStore:
             return self._keep(frame)
         if self.settings.observation == "text" and frame.grid:
             return as_text(frame)
-        return self._keep(enlarge(frame, self.scale))
+        return self._keep(self.enlarged(frame))
 
     def _keep(self, frame: Frame) -> Picture:
         frame = padded(frame)

@@ -13,7 +13,7 @@ from vista_cli.environments.frame import Colours, Frame
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.history import History
 from vista_cli.harness.notebook import Notebook
-from vista_cli.harness.screen import Box, Region, enlarge, shown_box, zoom
+from vista_cli.harness.screen import Box, Region, shown_box, zoom
 from vista_cli.results.events import Event, Legend
 from vista_cli.results.log import EventLog
 
@@ -131,9 +131,8 @@ class Frames:
     def zoom(self, region: Region, turn: int | None = None, frame: int | None = None) -> Frame:
         """A region, enlarged as `inspect` does it."""
         whole = self.get(turn, frame)
-        return zoom(
-            enlarge(whole, self.scale), shown_box(region, whole.size, self.scale), self._store.settings.zoom_size
-        )
+        box = shown_box(region, whole.size, self.scale)
+        return zoom(self._store.enlarged(whole), box, self._store.settings.zoom_size)
 
 
 class Workbench(Frames):

@@ -8,7 +8,10 @@ from vista_cli.data import Json
 from vista_cli.environments.base import Game
 from vista_cli.environments.frame import Frame
 from vista_cli.errors import suggest
+from vista_cli.harness.accounts.listing import Listing
+from vista_cli.harness.accounts.narration import Narration
 from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
+from vista_cli.harness.changes.watcher import Watcher
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.frames import ColourLegend, DecodedFrames, Workbench
 from vista_cli.harness.history import History
@@ -45,8 +48,10 @@ class Harness:
         self._log, self._tally, self._accepts_tool_failures = log, tally, accepts_tool_failures
         self.store = FrameStore(self.pictures, self.turns, settings)
         self.recorded = RecordedGame(game, log, self.store)
-        self.presenter = Presenter(self.store, self._actions_left)
-        self.play_tool = PlayTool(self.recorded, self.store, self.presenter, log)
+        watcher = Watcher(self.store)
+        teller = Narration(self.store, watcher) if settings.describe else Listing(self.store)
+        self.presenter = Presenter(self.store, teller, lambda: self.end, self._actions_left)
+        self.play_tool = PlayTool(self.recorded, self.store, self.presenter, watcher, log)
         self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
         self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
         self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
@@ -74,7 +79,7 @@ class Harness:
         return self.turns[-1].next_role
 
     def _actions_left(self) -> int:
-        return 0 if self.end else (self.limits.actions or 0) - self._tally.totals.actions
+        return (self.limits.actions or 0) - self._tally.totals.actions
 
     def tools(self, role: int) -> list[Json]:
         others = [describe(tool.name, tool.description, tool.arguments) for tool in self._tools.values()]

@@ -3,32 +3,38 @@
 from collections.abc import Callable, Sequence
 from itertools import takewhile
 
+import numpy as np
+
+from vista_cli.config.limits import ACTION_LIMITS
 from vista_cli.data import Json
-from vista_cli.harness.animation import Animation, animation_of, key_frames, steps_between
+from vista_cli.harness.accounts import Teller
+from vista_cli.harness.accounts.motion import frames_leading_up, motion_picture
+from vista_cli.harness.accounts.overview import enlargement, overview
 from vista_cli.harness.arguments import compact
+from vista_cli.harness.changes.regions import changed_regions
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.history import action_text, ending_of, level_of
-from vista_cli.harness.regions import changed_regions
-from vista_cli.harness.screen import evenly_spaced
+from vista_cli.harness.history import ending_of, level_of
 from vista_cli.results.events import Part, Step
+from vista_cli.stops import FinalEnd
 
 STATUS_REGIONS = 4
-LINE_REGIONS = 3
+NEW_VIEW = 0.25  # a call that changes this share of a grid gets an overview, as a new level does
+LIMITS_TOLD = {limit.end: limit.unit for limit in ACTION_LIMITS}
 
 
 class Presenter:
     """Words the status line and chooses the frames that go with it. The present frame always comes last."""
 
-    def __init__(self, store: FrameStore, actions_left: Callable[[], int]) -> None:
-        """`actions_left` gives 0 once play is over, for whatever reason."""
+    def __init__(
+        self, store: FrameStore, teller: Teller, end: Callable[[], FinalEnd | None], actions_left: Callable[[], int]
+    ) -> None:
         self._store, self._settings, self._turns = store, store.settings, store.turns
-        self._shows_unseen = store.settings.animations and store.settings.frames == "on"
-        self._actions_left = actions_left
-        self._latest: dict[int, Json] = {}  # by role, so that the changed regions are found once
+        self._teller, self._end, self._actions_left = teller, end, actions_left
+        self._latest: dict[int, Json] = {}  # by role, so that the changes are found once
 
     @property
     def over(self) -> bool:
-        return not self._actions_left()
+        return self._end() is not None
 
     def latest_status(self, role: int) -> Json:
         """The status line as data, with nothing left out for brevity."""
@@ -36,45 +42,52 @@ class Presenter:
         if self._latest.get(role, {}).get("turn") != last.turn:
             of_one_call = takewhile(lambda step: step.turn and step.call == last.call, reversed(self._turns))
             steps = list(of_one_call)[::-1] if last.call else [last]
-            self._latest[role] = self._status_after(role, steps, self._animations(steps) if last.turn else {})
+            added = self._teller.account(steps).status if last.turn else {}
+            self._latest[role] = self._status(role, steps[0].turn) | added
         return dict(self._latest[role])
-
-    def _status_after(self, role: int, steps: Sequence[Step], animations: dict[int, Animation]) -> Json:
-        status = self._status(role, steps[0].turn)
-        if len(steps) == 1 and animations:
-            status["animation"] = str(animations[steps[0].turn])
-        return status
 
     def whole(self, role: int) -> tuple[Part, ...]:
         """The latest turn, for a player who has not seen the turns before it."""
         if self._waiting(role):
             return (f"Turn {self._turns[-1].turn} is done. The other player moves next.",)
-        return (compact(self._status(role, self._turns[-1].turn)), *self._frames())
+        return self._with_frames(self._status(role, self._turns[-1].turn), self._turns[-1:], new_view=True)
 
     def after(self, role: int, steps: Sequence[Step], report: str | None) -> tuple[Part, ...]:
         """The result of a call that played these steps."""
-        animations = self._animations(steps)
-        lines = [report] if report else []
-        if len(steps) > 1:
-            lines += [self._line(step, animations.get(step.turn)) for step in steps]
+        account = self._teller.account(steps)
+        lines = [report, *account.lines] if report else account.lines
         parts: list[Part] = ["\n".join(lines)] if lines else []
-        parts += self._sheet(steps, list(animations.values()))
+        if account.sheet:
+            parts += [account.sheet[0], self._store.present(account.sheet[1])]
         if self._waiting(role):
             return (*parts, *self.whole(role))
-        status = self._latest[role] = self._status_after(role, steps, animations)
+        status = self._latest[role] = self._status(role, steps[0].turn) | account.status
         if self._settings.brief:
             status = self._without_old_news(status, role, steps)
-        return (*parts, compact(status), *self._frames())
+        return (*parts, *self._with_frames(status, steps, self._settings.overview and self._is_new_view(steps)))
 
     def _waiting(self, role: int) -> bool:
         return self._turns[-1].next_role != role and not self.over
 
-    def _shown(self, step: Step) -> list[int]:
-        return evenly_spaced(len(step.frames), self._settings.shown_frames or 1)
+    def _with_frames(self, status: Json, steps: Sequence[Step], new_view: bool) -> tuple[Part, ...]:
+        store, step = self._store, self._turns[-1]
+        shown = store.shown_of(step)
+        if self._settings.motion:
+            places = frames_leading_up(store, steps)
+            return compact(status), store.present(motion_picture(store, places)) if places else store.show(
+                step.turn, shown[-1]
+            )
+        if self._settings.overview and new_view and not self.over:
+            status = status | {"enlarged": enlargement(store.frame(-1).size, store.scale)}
+            earlier = [store.show(step.turn, index) for index in shown[:-1]]
+            return compact(status), *earlier, store.present(overview(store.frame(-1), store.scale))
+        return compact(status), *(store.show(step.turn, index) for index in shown)
 
-    def _frames(self) -> list[Part]:
-        step = self._turns[-1]
-        return [self._store.show(step.turn, index) for index in self._shown(step)]
+    def _is_new_view(self, steps: Sequence[Step]) -> bool:
+        before, now = self._store.frame(steps[0].turn - 1).colours, self._store.frame(-1).colours
+        if ending_of(steps[-1], self._turns) == "level completed" or before.shape != now.shape:
+            return True
+        return bool(np.count_nonzero(before != now) >= NEW_VIEW * now.size)
 
     def _last_seen(self, role: int, before: int) -> Step:
         """With two roles, this one last saw the game before both of their moves."""
@@ -83,25 +96,25 @@ class Presenter:
 
     def _status(self, role: int, first: int) -> Json:
         """`first` is the first turn that is news to the player."""
-        step, actions_left, store = self._turns[-1], self._actions_left(), self._store
+        step, end, store = self._turns[-1], self._end(), self._store
         status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
-        if not actions_left and (step.end is None or step.state == self._turns[0].state):
+        if end and (step.end is None or step.state == self._turns[0].state):
             status["state"] = "over"  # the game's own word would say that play goes on
-        if len(self._shown(step)) < len(step.frames):
-            status["shown"] = self._shown(step)
+        if len(shown := store.shown_of(step)) < len(step.frames) and not self._settings.motion:
+            status["shown"] = shown
         if step.levels > 1:
             status |= {"level": level_of(step), "levels": step.levels}
         if event := ending_of(step, self._turns):
             status["event"] = event
-        if self._settings.changes and step.turn and event != "level completed":
+        if self._settings.changes and not self._settings.describe and step.turn and event != "level completed":
             before = store.frame(self._last_seen(role, step.turn).turn)
             status["changed"] = changed_regions(before, store.frame(-1), store.scale, STATUS_REGIONS)
-        if not actions_left:
-            return status | {"over": True}
+        if end:
+            return status | {"over": True} | ({"limit": LIMITS_TOLD[end]} if end in LIMITS_TOLD else {})
         if step.available or self._last_seen(role, first).available:  # a list that has emptied is news too
             status["available"] = step.available
         if self._settings.plans:
-            status["actions_left"] = actions_left
+            status["actions_left"] = self._actions_left()
         return status
 
     def _without_old_news(self, status: Json, role: int, steps: Sequence[Step]) -> Json:
@@ -111,35 +124,6 @@ class Presenter:
             known |= {"state": seen.state, "level": level_of(seen), "levels": seen.levels, "available": seen.available}
         if len(steps) > 1 and seen.turn == steps[0].turn - 1:
             known["changed"] = status.get("changed")  # the last action's line has it
+        if self._settings.describe:
+            known["event"] = status.get("event")  # likewise
         return {key: value for key, value in status.items() if key not in known or known[key] != value}
-
-    def _sheet(self, steps: Sequence[Step], animations: Sequence[Animation]) -> list[Part]:
-        if not self._shows_unseen or self._settings.observation == "text":
-            return []
-        sheet = key_frames(self._store, animations, steps_between(self._store, [step.turn for step in steps]))
-        if sheet is None:
-            return []
-        caption, picture = sheet
-        return [caption, self._store.present(picture)]
-
-    def _animations(self, steps: Sequence[Step]) -> dict[int, Animation]:
-        if not self._shows_unseen:
-            return {}
-        found = {}
-        for step in steps:
-            shown = self._shown(step) if step is self._turns[-1] else [len(step.frames) - 1]
-            if len(shown) < len(step.frames):
-                found[step.turn] = animation_of(self._store, step.turn, shown)
-        return found
-
-    def _line(self, step: Step, animation: Animation | None) -> str:
-        """One action of a plan, and what it did."""
-        store, event, facts = self._store, ending_of(step, self._turns), []
-        if self._settings.changes and event != "level completed":
-            regions = changed_regions(store.frame(step.turn - 1), store.frame(step.turn), store.scale, LINE_REGIONS)
-            facts.append(f"changed {regions}")
-        if animation:
-            facts.append(f"({animation})")
-        if event:
-            facts.append(f"[{event}]")
-        return f"turn {step.turn}, {action_text(step)}: {' '.join(facts) or 'played'}"

@@ -16,6 +16,7 @@ from vista_cli.harness.arguments import Mistake
 
 LABEL = 16
 MARGIN = 4
+BACKDROP = "#505860"
 
 type Box = tuple[int, int, int, int]  # left, top, right, bottom; the last two exclusive
 
@@ -30,13 +31,13 @@ class Region(Arguments):
     height: Annotated[int, Field(ge=1)]
 
 
-def enlarge(frame: Frame, scale: int) -> Frame:
-    """Nearest-neighbour. A grid also gets the first pixel row and column of each cell darkened to three quarters."""
+def enlarge(frame: Frame, scale: int, lined: bool = True) -> Frame:
+    """Nearest-neighbour. A lined grid gets the first pixel row and column of each cell darkened to three quarters."""
     if scale == 1:
         return frame
     width, height = frame.size
     grid = frame.grid
-    if grid is None or scale < LINED_FROM or len(grid.palette) > 3 * 128:
+    if grid is None or not lined or scale < LINED_FROM or len(grid.palette) > 3 * 128:
         return Frame(frame.image.resize((width * scale, height * scale), Image.Resampling.NEAREST))
     cells = grid.cells.repeat(scale, 1)
     darker = cells + np.uint8(len(grid.palette) // 3)
@@ -112,6 +113,11 @@ def evenly_spaced(total: int, wanted: int) -> list[int]:
     return [round(index * (total - 1) / (count - 1)) for index in range(count)]
 
 
+@cache
+def label_font(size: int) -> ImageFont.FreeTypeFont | ImageFont.ImageFont:
+    return ImageFont.load_default(size)
+
+
 def contact_sheet(tiles: Sequence[tuple[str, Image.Image]], largest: int, side: int) -> Frame:
     """Labelled tiles in reading order, each at most `largest` pixels long, and together about `side`."""
     width, height = tiles[0][1].size
@@ -121,8 +127,8 @@ def contact_sheet(tiles: Sequence[tuple[str, Image.Image]], largest: int, side: 
     factor = math.floor(factor) or factor
     size = (max(1, round(width * factor)), max(1, round(height * factor)))
     pitch = (max(size[0], 3 * LABEL) + MARGIN, size[1] + LABEL + MARGIN)
-    sheet = Image.new("RGB", (columns * pitch[0] + MARGIN, rows * pitch[1] + MARGIN), "#505860")
-    draw, font = ImageDraw.Draw(sheet), ImageFont.load_default(LABEL - 3)
+    sheet = Image.new("RGB", (columns * pitch[0] + MARGIN, rows * pitch[1] + MARGIN), BACKDROP)
+    draw, font = ImageDraw.Draw(sheet), label_font(LABEL - 3)
     for index, (label, tile) in enumerate(tiles):
         x, y = MARGIN + index % columns * pitch[0], MARGIN + index // columns * pitch[1]
         draw.text((x, y), label, "white", font)

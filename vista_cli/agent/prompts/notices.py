@@ -9,7 +9,7 @@ SPOILED = {
 }
 SAVE_NOW = (
     "This context is about to end. Call `save_checkpoint` now; other tools are refused until you do. You will carry on "
-    "with only your two notes, a summary of your attempts and the current frame, so put in all that you need."
+    "from your two notes and the current frame, without this conversation, so put in all that you need."
 )
 # The count makes each request differ from the last, which a classifier might only refuse again.
 REFUSED = "A reply of yours was not delivered ({count} so far), so this is a fresh context. This is a video game."

@@ -42,12 +42,13 @@ class Action(Arguments):
 
 
 PLAYER = Role(
-    briefing="You are playing a game that you have never seen. Its rules and its goal are yours to discover. "
+    briefing="You are playing a game whose rules and goal are yours to discover. "
     "Complete every level, in as few actions as you can.",
     action=Action,
     controls="Take an action that is available now. ACTION1 to ACTION4 are usually up, down, left and right, ACTION5 "
     "interacts, ACTION6 clicks at x, y, and ACTION7 undoes. RESET starts the current level again and counts as an "
     "action.",
+    plan_stops="A completed level or a death always ends it.",
 )
 
 

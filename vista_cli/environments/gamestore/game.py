@@ -16,11 +16,12 @@ from vista_cli.environments.shared import Shared
 
 PLAY = (
     "Play one second: `segments` is five lists of inputs, each lasting 0.2 s and followed by a frame. A bare key is a "
-    "short tap at the start of its segment, HOLD_ keeps it down for the whole segment, and NOOP waits. Inputs in one "
-    "list act together, and each key is pressed only once: a repeat, a tap beside its HOLD_ and NOOP beside keys add "
-    "nothing, so put a second press in a later segment. Or give `restart: true` alone to give up this attempt and "
-    "start again from the beginning with no points, which costs one decision."
+    "tap of 1/30 s at the start of its segment, HOLD_ keeps it down for the whole segment, and NOOP waits. The keys of "
+    "one list go down at the same moment, in the order given, and each only once: a repeat, a tap beside its HOLD_ and "
+    "NOOP beside keys add nothing, so put a second press in a later segment. Or give `restart: true` alone to give up "
+    "this attempt and start again from the beginning with no points, which costs one decision."
 )
+PLAN_STOPS = "The state `game over` ends it too, but a finished level or a lost life does not."
 SEGMENTS = 5
 WINDOW = (1280, 900)
 
@@ -82,7 +83,8 @@ class StoreGame(BrowserGame):
         )
         super().__init__(files, task, options, shared)
         self._listing = GAMES[task.id]
-        self.roles = (Role(briefing=briefing(self._listing, options.actions), action=Decision, controls=PLAY),)
+        about = briefing(self._listing, options.actions)
+        self.roles = (Role(briefing=about, action=Decision, controls=PLAY, plan_stops=PLAN_STOPS),)
 
     async def begin(self) -> Observation:
         return self._observe(await self.tab.call("open"))

@@ -14,6 +14,8 @@ from vista_cli.environments.gameworld.evaluator import Evaluator, Verdict, endin
 from vista_cli.environments.gameworld.specs import GameSpec, RoleSpec, TaskSpec, address
 from vista_cli.environments.shared import Shared
 
+TWO_ROLES = "The other player moves after each of your actions, so only the first is played."
+
 
 def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec) -> Role:
     controls, prompt = role.computer_use_controls, role.prompt
@@ -23,6 +25,7 @@ def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec) -> Role:
         briefing="\n\n".join(section.strip() for section in sections if section.strip()),
         action=actions.action_type(actions.offered(controls), controls.allowed_keys),
         controls=actions.description(controls),
+        plan_stops="A death that starts the game again ends it too." if len(game.game_roles) == 1 else TWO_ROLES,
     )
 
 

@@ -13,15 +13,15 @@ from vista_cli.plan.user_code import UserCode
 BUILT_IN: dict[str, Callable[[AgentConfig], Any]] = {
     "inspect:inspect": lambda agent: agent.frames != "off",
     "read_pixels:read_pixels": lambda agent: agent.read_pixels,
-    "search:diff": lambda agent: agent.search,
-    "search:track": lambda agent: agent.search,
+    "search:diff": lambda agent: agent.search and agent.diff,
+    "search:track": lambda agent: agent.search and agent.track,
     "search:find": lambda agent: agent.search and agent.find,
     "search:sheet": lambda agent: agent.search,
     "history:history": lambda agent: agent.history,
-    "notes:read_guide": lambda agent: agent.notes,
-    "notes:write_guide": lambda agent: agent.notes,
-    "notes:read_working": lambda agent: agent.notes,
-    "notes:write_working": lambda agent: agent.notes,
+    "notes:read_guide": lambda agent: agent.notes and agent.note_tools,
+    "notes:write_guide": lambda agent: agent.notes and agent.note_tools,
+    "notes:read_working": lambda agent: agent.notes and agent.note_tools,
+    "notes:write_working": lambda agent: agent.notes and agent.note_tools,
     "notes:save_checkpoint": lambda agent: agent.notes,
 }
 RESERVED = (PLAY, "observe")

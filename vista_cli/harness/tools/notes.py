@@ -26,8 +26,8 @@ def read_working(bench: Workbench) -> str:
 
 
 def write_working(bench: Workbench, content: str) -> str:
-    """Replace all of WORKING.md, your note of the level at hand; it is cleared when the level is completed. Up to
-    16 KiB.
+    """Replace all of WORKING.md, your note of the level at hand; it is cleared when a result reports a completed
+    level. Up to 16 KiB.
     """
     bench.notebook.save({"working": content})
     return SAVED

@@ -1,86 +1,102 @@
-"""Checked plans: several actions in one `play`, each with an expectation that pixels can test."""
+"""Plans: several actions in one `play`. This is their form, and `play.py` follows them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Any, Self
+from typing import Any
 
-import numpy as np
-from pydantic import Field, create_model, model_validator
+from pydantic import Field, create_model
 
-from vista_cli.environments.base import Arguments
-from vista_cli.environments.frame import Frame
-from vista_cli.harness.arguments import Mistake
-from vista_cli.harness.screen import Region, stored_box
+from vista_cli.data import Json
+from vista_cli.environments.base import Arguments, Role
+from vista_cli.harness.arguments import Mistake, validate
+from vista_cli.harness.tools.checks import Checks, Expect
 
-MAX_ACTIONS = 32
-DESCRIPTION = (
-    f"Give up to {MAX_ACTIONS} actions, repeats included; each one counts, and gets a line in the result. They stop at "
-    "the first failed `expect`, completed level, death or unavailable action. Keep a checked region clear of anything "
-    "that changes by itself, such as a counter."
-)
+SHORT, LONG = 32, 128  # the most actions, without and with `agent.long_plans`
+REPEATS_UNTIL = 16  # for an entry that has `until` and no `repeat`
 
 
-class Expect(Arguments):
-    """After the action, the region holds `color`, or has `changed` (or not). The default region is one pixel."""
+@dataclass(frozen=True, slots=True)
+class Entry:
+    action: Arguments
+    times: int = 1  # at most, with `until`
+    expect: Sequence[Expect] = ()  # after the last time
+    until: Sequence[Expect] = ()  # after each
 
-    x: int
-    y: int
-    width: int = Field(default=1, ge=1)
-    height: int = Field(default=1, ge=1)
-    color: str | None = Field(default=None, pattern="^#?[0-9A-Fa-f]{6}$", description="Exact, as #RRGGBB.")
-    changed: bool | None = None
 
-    @model_validator(mode="after")
-    def _says_something(self) -> Self:
-        if self.color is None and self.changed is None:
-            raise ValueError("give color or changed")
-        return self
+@dataclass(frozen=True, slots=True)
+class Plan:
+    entries: Sequence[Entry]
+    stops_if_idle: bool = False  # when a repeated action has no effect
 
     @property
-    def region(self) -> Region:
-        return Region(x=self.x, y=self.y, width=self.width, height=self.height)
+    def actions(self) -> int:
+        return sum(entry.times for entry in self.entries)
+
+    @property
+    def checks(self) -> list[Expect]:
+        return [check for entry in self.entries for check in (*entry.expect, *entry.until)]
 
 
-type PlannedActions = list[tuple[Arguments, Expect | None]]
+def description(role: Role, long: bool) -> str:
+    if not long:
+        return (
+            f"Give up to {SHORT} actions, repeats included; each one counts, and gets a line in the result. They stop "
+            "at the first failed `expect` or unavailable action. Keep a checked region clear of anything that changes "
+            f"by itself, such as a counter. {role.plan_stops}"
+        ).strip()
+    return (
+        f"Give up to {LONG} actions, repeats included; each one that is played counts. `repeat` plays an entry that "
+        f"many times. `until` ends its repeats (at most `repeat`, or else {REPEATS_UNTIL}) as soon as its checks hold, "
+        "and `expect` is checked after the last. A check is a region, by default one pixel, that has some pixel of "
+        "`color` (exact, #RRGGBB), has none of `no_color`, or was `changed` (or not) by that one action. The plan "
+        "stops at a failed `expect`, an `until` that is never met, an unavailable action, and a repeat that changes "
+        f"nothing but counters. {role.plan_stops}"
+    ).strip()
 
 
 @cache
-def planned(action: type[Arguments]) -> type[Arguments]:
-    """An entry of a plan. A game whose action has a `repeat` of its own keeps that."""
-    fields: dict[str, Any] = {"expect": (Expect | None, None)}
-    if "repeat" not in action.model_fields:
+def added_fields(action: type[Arguments], long: bool) -> dict[str, Any]:
+    """What an entry has beyond its action. A game whose action has a field of one of these names keeps its own."""
+    fields: dict[str, Any]
+    if long:
+        fields = {
+            "repeat": (int | None, Field(default=None, ge=1, le=LONG)),
+            "until": (Checks | None, None),
+            "expect": (Checks | None, None),
+        }
+    else:
         about = "Play it this many times; `expect` is checked after the last."
-        fields["repeat"] = (int | None, Field(default=None, ge=1, le=MAX_ACTIONS, description=about))
-    return create_model("Planned", __base__=action, **fields)
+        fields = {
+            "expect": (Expect | None, None),
+            "repeat": (int | None, Field(default=None, ge=1, le=SHORT, description=about)),
+        }
+    return {name: field for name, field in fields.items() if name not in action.model_fields}
 
 
 @cache
-def plan_of(action: type[Arguments]) -> type[Arguments]:
-    actions: Any = list[planned(action)]  # type: ignore[misc]
-    return create_model("Plan", __base__=Arguments, actions=(actions, Field(min_length=1, max_length=MAX_ACTIONS)))
+def plan_of(action: type[Arguments], long: bool) -> type[Arguments]:
+    entry: Any = create_model("Planned", __base__=action, **added_fields(action, long))
+    fields: dict[str, Any] = {"actions": (list[entry], Field(min_length=1, max_length=LONG if long else SHORT))}
+    if long:
+        about = "True plays on through repeats that change nothing, as when you are waiting."
+        fields["keep_going"] = (bool | None, Field(default=None, description=about))
+    return create_model("Plan", __base__=Arguments, **fields)
 
 
-def unrolled(entries: Sequence[Any], action: type[Arguments]) -> PlannedActions:
-    plan: PlannedActions = []
-    for entry in entries:
-        times = 1 if "repeat" in action.model_fields else entry.repeat or 1
-        plan += [(entry, None)] * (times - 1)
-        plan.append((entry, entry.expect))
-    if len(plan) > MAX_ACTIONS:
-        raise Mistake(f"With its repeats that is {len(plan)} actions, and a plan has up to {MAX_ACTIONS}.")
+def read_plan(arguments: Json, action: type[Arguments], long: bool) -> Plan:
+    """One entry may be given bare."""
+    if "actions" not in arguments:
+        switches = {name: value for name, value in arguments.items() if long and name == "keep_going"}
+        arguments = switches | {"actions": [{name: arguments[name] for name in arguments if name not in switches}]}
+    given: Any = validate(plan_of(action, long), arguments)
+    entries = []
+    for item in given.actions:
+        added = {name: getattr(item, name) for name in added_fields(action, long)}
+        expect, until = added.get("expect") or [], added.get("until") or []
+        times = added.get("repeat") or (REPEATS_UNTIL if until else 1)
+        entries.append(Entry(item, times, expect if isinstance(expect, list) else [expect], until))
+    plan, most = Plan(entries, stops_if_idle=long and not given.keep_going), LONG if long else SHORT
+    if plan.actions > most:
+        raise Mistake(f"With its repeats that is {plan.actions} actions, and a plan has up to {most}.")
     return plan
-
-
-def miss(expect: Expect, before: Frame, after: Frame, scale: int) -> str | None:
-    """How the expectation failed, if it did."""
-    if before.size != after.size:
-        return "the frame changed size"
-    left, top, right, bottom = stored_box(expect.region, after, scale)
-    now = after.colours[top:bottom, left:right]
-    changed = not np.array_equal(now, before.colours[top:bottom, left:right])
-    if expect.changed not in (None, changed):
-        return "the region changed" if changed else "the region did not change"
-    if expect.color is not None and int(expect.color[-6:], 16) not in now:
-        found, counts = np.unique(now, return_counts=True)
-        return f"found {' '.join(f'#{colour:06X}' for colour in found[np.argsort(-counts, kind='stable')[:3]])}"
-    return None

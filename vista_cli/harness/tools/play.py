@@ -1,17 +1,19 @@
 """`play`: the only tool that changes the game."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Arguments, InvalidAction
 from vista_cli.harness.arguments import PLAY, Mistake, describe, read_arguments, validate
+from vista_cli.harness.changes.watcher import Watcher
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.notebook import Notebook
 from vista_cli.harness.presenter import Presenter
 from vista_cli.harness.recorded_game import RecordedGame
 from vista_cli.harness.screen import shown_box
 from vista_cli.harness.tools import plans
+from vista_cli.harness.tools.checks import Expect
+from vista_cli.harness.tools.plans import Entry, Plan
 from vista_cli.results.events import Branch, Call, Context, Event, Part, Reply, Result, Say, Step
 from vista_cli.results.log import EventLog
 
@@ -21,8 +23,10 @@ SCRATCHPAD = {"type": "string", "description": "Replaces your scratchpad, which 
 class PlayTool:
     """Plays a call's actions, and words what came of them."""
 
-    def __init__(self, game: RecordedGame, store: FrameStore, presenter: Presenter, log: EventLog) -> None:
-        self._game, self._store, self._presenter = game, store, presenter
+    def __init__(
+        self, game: RecordedGame, store: FrameStore, presenter: Presenter, watcher: Watcher, log: EventLog
+    ) -> None:
+        self._game, self._store, self._presenter, self._watcher = game, store, presenter, watcher
         self._settings, self._turns = store.settings, store.turns
         self._unreported: list[Step] = []  # played for a call whose answer is not in the log yet
         self._cut_at: int | None = None  # the last turn that the call in hand may play, if it is a branch's source's
@@ -41,7 +45,8 @@ class PlayTool:
     def describe(self, role: int) -> Json:
         seat = self._game.game.roles[role]
         if self._settings.plans:
-            tool = describe(PLAY, f"{seat.controls} {plans.DESCRIPTION}", plans.plan_of(seat.action))
+            long = self._settings.long_plans
+            tool = describe(PLAY, f"{seat.controls} {plans.description(seat, long)}", plans.plan_of(seat.action, long))
         else:
             tool = describe(PLAY, seat.controls, seat.action)
         if self._settings.scratchpad:
@@ -60,36 +65,44 @@ class PlayTool:
             return Result(role=role, call=call, parts=await self.refuse(role, call.id, str(mistake)), error=True)
         return Result(role=role, call=call, parts=self._presenter.after(role, self.played(call.id), report))
 
-    def _read(self, role: int, call: Call, notebook: Notebook) -> plans.PlannedActions:
+    def _read(self, role: int, call: Call, notebook: Notebook) -> Plan:
         arguments = read_arguments(call.arguments)
         kind = self._game.game.roles[role].action
         if self._settings.scratchpad and (scratchpad := arguments.pop("scratchpad", None)) is not None:
             notebook.save({"working": str(scratchpad)})
         if not self._settings.plans:
-            return [(validate(kind, arguments), None)]
-        listed = arguments if "actions" in arguments else {"actions": [arguments]}
-        items: Sequence[Any] = validate(plans.plan_of(kind), listed).actions  # type: ignore[attr-defined]
-        for item in items:
-            if item.expect:
-                shown_box(item.expect.region, self._store.frame(-1).size, self._store.scale)
-        return plans.unrolled(items, kind)
+            return Plan([Entry(validate(kind, arguments))])
+        plan = plans.read_plan(arguments, kind, self._settings.long_plans)
+        for check in plan.checks:
+            shown_box(check.region, self._store.frame(-1).size, self._store.scale)
+        return plan
 
-    async def _follow(self, role: int, call: str, plan: plans.PlannedActions) -> str | None:
+    async def _follow(self, role: int, call: str, plan: Plan) -> str | None:
         """Play until the plan ends or must stop, and say how far it got. An invalid first action is raised."""
-        for number, (action, expect) in enumerate(plan, 1):
-            try:
-                step = await self._turn(role, call, number, action)
-            except InvalidAction as invalid:
-                if number == 1:
-                    raise
-                if len(self.played(call)) < number:
-                    await self._game.forfeit(role, call, str(invalid))
-                return f"Played {number - 1} of {len(plan)}. Action {number}: {invalid}"
-            if reason := self._interruption(step, expect, last=number == len(plan)):
-                return f"Played {number} of {len(plan)}. Action {number}: {reason}"
-        if any(expect for _, expect in plan):
-            return f"Played {len(plan)} of {len(plan)}; the expectations held."
-        return f"Played {len(plan)} of {len(plan)}." if len(plan) > 1 else None
+        number, total = 0, plan.actions
+        for entry in plan.entries:
+            for time in range(1, entry.times + 1):
+                number += 1
+                try:
+                    step = await self._turn(role, call, number, entry.action)
+                except InvalidAction as invalid:
+                    if number == 1:
+                        raise
+                    if len(self.played(call)) < number:
+                        await self._game.forfeit(role, call, str(invalid))
+                    return f"Played {number - 1} of {total}. Action {number}: {invalid}"
+                met = bool(entry.until) and not self._miss(entry.until, step)
+                if met:
+                    total -= entry.times - time
+                failed = self._failed_check(entry, step, met) if met or time == entry.times else None
+                guarded = plan.stops_if_idle and entry.times > 1 and not met
+                if reason := self._interruption(step, failed, guarded, last=number == total):
+                    return f"Played {number} of {total}. Action {number}: {reason}"
+                if met:
+                    break
+        if plan.checks:
+            return f"Played {total} of {total}; the expectations held."
+        return f"Played {total} of {total}." if total > 1 else None
 
     async def _turn(self, role: int, call: str, number: int, action: Arguments) -> Step:
         """The call's turn of that number: from the log if a crash came after it, and else played now."""
@@ -101,15 +114,26 @@ class PlayTool:
             raise InvalidAction(step.refusal)
         return step
 
-    def _interruption(self, step: Step, expect: plans.Expect | None, last: bool) -> str | None:
-        """Why a plan stops after this step."""
-        store = self._store
+    def _miss(self, checks: Sequence[Expect], step: Step) -> str | None:
+        """How the first check that fails does so."""
+        for number, check in enumerate(checks, 1):
+            if miss := check.miss(self._store.frame(step.turn - 1), self._store.frame(step.turn), self._store.scale):
+                return f"in check {number}, {miss}" if len(checks) > 1 else miss
+        return None
+
+    def _failed_check(self, entry: Entry, step: Step, met: bool) -> str | None:
+        """After an entry's last action."""
+        if entry.until and not met:
+            return f"`until` was never met: {self._miss(entry.until, step)}."
+        miss = self._miss(entry.expect, step)
+        return miss and f"the expectation failed: {miss}."
+
+    def _interruption(self, step: Step, failed: str | None, guarded: bool, last: bool) -> str | None:
+        """Why a plan stops after this step. `guarded` is whether it does so if the step had no effect."""
         if step.levels_completed > self._turns[step.turn - 1].levels_completed:
             return None if last else "the level was completed."
-        if expect and (miss := plans.miss(expect, store.frame(step.turn - 1), store.frame(step.turn), store.scale)):
-            return f"the expectation failed: {miss}."
-        if last:
-            return None
+        if failed or last:
+            return failed
         if step is self._turns[-1] and self._presenter.over:
             return "the game is over."
         if step.turn == self._cut_at:
@@ -118,7 +142,11 @@ class PlayTool:
             return "the attempt ended."
         if step.ends_context:
             return "this context ends here."
-        return "it is the other player's turn." if step.next_role != step.role else None
+        if step.next_role != step.role:
+            return "it is the other player's turn."
+        if guarded and self._watcher.had_no_effect(step.turn):
+            return "the repeated action left the picture as it was, counters aside."
+        return None
 
     async def refuse(self, role: int, call: str, reason: str) -> tuple[Part, ...]:
         """Answer an invalid or missing action, which costs a turn in some games."""

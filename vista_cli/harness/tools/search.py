@@ -11,9 +11,9 @@ from pydantic import Field
 
 from vista_cli.environments.frame import Colours, Frame
 from vista_cli.harness.arguments import Mistake
+from vista_cli.harness.changes.regions import changed_boxes, changed_regions
 from vista_cli.harness.frames import Place, Workbench
-from vista_cli.harness.regions import changed_boxes, changed_regions
-from vista_cli.harness.screen import Box, Region, contact_sheet, enlarge, stored_box
+from vista_cli.harness.screen import Box, Region, contact_sheet, stored_box
 
 MAX_REGIONS = 16
 MAX_SPANS = 40
@@ -38,7 +38,7 @@ def diff(
     after = frames.store.frame(*frames.locate(to_turn, to_frame))
     parts: list[str | Frame] = [f"changed: {changed_regions(before, after, frames.scale, MAX_REGIONS)}"]
     if image and (boxes := changed_boxes(before, after, frames.scale)):
-        parts.append(marked(enlarge(after, frames.scale), boxes, frames.scale))
+        parts.append(marked(frames.store.enlarged(after), boxes, frames.scale))
     return parts
 
 

@@ -5,15 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from vista_cli.environments.frame import Frame
 from vista_cli.harness.frame_store import FrameStore
 from vista_cli.harness.frames import Place
-from vista_cli.harness.screen import contact_sheet, evenly_spaced
+from vista_cli.harness.screen import evenly_spaced
 
-KEY_FRAMES = 4  # from animations
-SHORT_PLAN = 5  # actions
-MOST_TILES = 6
-TILE_SIDE = 192
+KEY_FRAMES = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,12 +20,6 @@ class Animation:
     frames: int
     distinct: int
     key_frames: list[int]  # that hold something which neither of those two does, the most telling first
-
-    def __str__(self) -> str:
-        if self.distinct == 1:
-            return f"{self.frames} frames, all the same"
-        passing = "something came and went" if self.key_frames else "the last shows all that changed"
-        return f"{self.frames} frames, {self.distinct} different; {passing}"
 
 
 def animation_of(store: FrameStore, turn: int, shown: Sequence[int]) -> Animation:
@@ -63,26 +53,7 @@ def most_telling(unseen: list[int], passing: dict[int, int], jumps: dict[int, in
     return list(by_picture.values())
 
 
-def steps_between(store: FrameStore, turns: Sequence[int]) -> list[Place]:
-    """Where each action of a short plan left the game. Such a plan is a trial, and players ask to see it."""
-    if len(turns) > SHORT_PLAN:
-        return []
-    places = []
-    for turn in turns[:-1]:
-        before, after = (store.turns[each].frames for each in (turn - 1, turn))
-        if after[-1] not in (before[-1], store.turns[-1].frames[-1]):
-            places.append((turn, len(after) - 1))
-    return places
-
-
-def key_frames(store: FrameStore, animations: Sequence[Animation], steps: Sequence[Place]) -> tuple[str, Frame] | None:
-    """One small sheet for a call, with its caption. Each turn's best frame comes before any turn's second."""
+def best_frames(animations: Sequence[Animation], room: int) -> list[Place]:
+    """Each turn's best frame comes before any turn's second, and a later turn's before an earlier one's."""
     ranked = [(rank, -each.turn, index) for each in animations for rank, index in enumerate(each.key_frames)]
-    room = min(KEY_FRAMES, MOST_TILES - len(steps))
-    places = sorted([*steps, *((-later, index) for _, later, index in sorted(ranked)[:room])])
-    if not places:
-        return None
-    tiles = [(f"{turn}.{index}", store.frame(turn, index).image) for turn, index in places]
-    side = min(TILE_SIDE, max(tiles[0][1].size) * store.scale)
-    caption = f"Key frames that you were not shown, labelled turn.frame: {', '.join(label for label, _ in tiles)}."
-    return caption, contact_sheet(tiles, side, side * MOST_TILES)
+    return [(-later, index) for _, later, index in sorted(ranked)[:room]]

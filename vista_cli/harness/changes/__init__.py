@@ -1,0 +1,1 @@
+"""What an action did to the picture, worked out from pixels alone."""
