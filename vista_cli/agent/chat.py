@@ -6,6 +6,7 @@ from vista_cli.agent.conversation import Conversation
 from vista_cli.agent.prompts import notices
 from vista_cli.agent.rounds import Rounds
 from vista_cli.environments.frame import Frame
+from vista_cli.harness.arguments import compact
 from vista_cli.harness.frames import Frames
 from vista_cli.harness.harness import Harness
 from vista_cli.models.base import Turn, UserTurn
@@ -89,7 +90,7 @@ class Chat:
             assert isinstance(before, UserTurn)
             heading = f"{notices.DROPPED} {self._harness.frame_size()}"
             if self.settings.brief:  # the rounds that are kept may never have said this
-                heading += f" The latest status: {self._harness.presenter.whole(conversation.role)[0]}"
+                heading += f" The latest status: {compact(self._harness.presenter.latest_status(conversation.role))}"
             opening = (heading, *(part for part in before.content() if not str(part).startswith(notices.DROPPED)))
         else:
             opening = self._harness.opening(conversation.role)

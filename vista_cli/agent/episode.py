@@ -46,8 +46,8 @@ class Episode:
             self.log.follow(tracker.apply)
         self.instructions = [system_prompt(role, spec.config.agent, spec.own.prompt) for role in game.roles]
         self.tools = [self.harness.tools(role) for role in range(len(game.roles))]
-        if start:  # the model's reasoning is signed over the prompt and tools that it began with
-            self.instructions, self.tools = start.instructions, start.tools
+        if kept := start or spec.wording:  # the model's reasoning is signed over the words that it began with
+            self.instructions, self.tools = kept.instructions, kept.tools
 
     def _apply(self, event: Event) -> None:
         if isinstance(event, Start | Upgrade):

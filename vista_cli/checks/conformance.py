@@ -5,6 +5,7 @@ import random
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from vista_cli.config.limits import Limits
@@ -16,7 +17,7 @@ from vista_cli.environments.shared import Shared
 from vista_cli.harness.arguments import PLAY
 from vista_cli.harness.harness import Harness
 from vista_cli.harness.recorded_game import Diverged
-from vista_cli.models.keyless.moves import candidate_moves
+from vista_cli.models.keyless.moves import candidate_moves, pixels_of
 from vista_cli.results.events import Call, Start, Step
 from vista_cli.results.log import EventLog
 from vista_cli.results.pictures import frame_path
@@ -79,13 +80,15 @@ class Trial:
 
     def moves(self, number: int) -> list[Json]:
         harness = self.harness
-        status, screen = harness.presenter.latest_status(harness.role), harness.presenter.whole(harness.role)[-1]
+        last = harness.turns[-1]
+        status = harness.presenter.latest_status(harness.role)
+        screen = partial(pixels_of, harness.store.show(last.turn, len(last.frames) - 1), harness.pictures)
         schema = harness.tools(harness.role)[0]["parameters"]
         # A switch that is a move by itself, such as `restart`, is played once: a run will need it to work.
         switches = [{name: True} for name, kind in schema["properties"].items() if kind.get("type") == "boolean"]
         if switches and "required" not in schema and number == self.options.actions // 2:
             return switches
-        return candidate_moves(schema, status, screen, harness.pictures)
+        return candidate_moves(schema, status, screen)
 
     def judge(self) -> list[str]:
         turns, faults = self.tally.turns, []

@@ -73,10 +73,9 @@ class Presenter:
         store, step = self._store, self._turns[-1]
         shown = store.shown_of(step)
         if self._settings.motion:
-            places = frames_leading_up(store, steps)
-            return compact(status), store.present(motion_picture(store, places)) if places else store.show(
-                step.turn, shown[-1]
-            )
+            if places := frames_leading_up(store, steps):
+                return compact(status), store.present(motion_picture(store, places))
+            return compact(status), store.show(step.turn, shown[-1])
         if self._settings.overview and new_view and not self.over:
             status = status | {"enlarged": enlargement(store.frame(-1).size, store.scale)}
             earlier = [store.show(step.turn, index) for index in shown[:-1]]

@@ -30,6 +30,14 @@ MAX_EPISODES = 100_000
 MAX_ROLES = 2
 
 
+@dataclass(frozen=True, slots=True)
+class Wording:
+    """What each role is told."""
+
+    instructions: list[str]
+    tools: list[list[Json]]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class EpisodeSpec:
     """All that is needed to play one episode."""
@@ -44,6 +52,7 @@ class EpisodeSpec:
     trace: list[Json] | None = None
     guides: tuple[str, ...] = ()  # by role
     accepts_tool_failures: bool = False  # if the user's tool fails, the player is told so and play goes on
+    wording: Wording | None = None  # in place of today's, in a run that began with other words
 
     @property
     def name(self) -> str:

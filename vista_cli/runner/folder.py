@@ -19,6 +19,7 @@ from vista_cli.results.log import LOG
 from vista_cli.results.record import RunRecord, read_record, write_record
 from vista_cli.results.stored_episode import StoredEpisodes
 from vista_cli.runner.branching import StartingPoint, inherit
+from vista_cli.runner.kept_wording import with_first_wording
 from vista_cli.runner.recorded_plan import as_recorded, continued, make_record, refused_changes
 from vista_cli.runner.starting_points import arms_in, find_starting_points
 from vista_cli.terminal import listed
@@ -51,6 +52,11 @@ def take_over(
                 f"{plan.arm_folder(arm)} was started with other settings, and a score must mean one thing. "
                 f"Changed: {listed(changes, 12, '; ')}. Put them back, or {RENAME}."
             )
+    for arm, old in binding.items():
+        if any(records[arm].wording[task] != digests for task, digests in old.wording.items()):
+            kept = iter(with_first_wording([spec for spec in plan.episodes if spec.arm == arm], stored))
+            plan = replace(plan, episodes=[next(kept) if spec.arm == arm else spec for spec in plan.episodes])
+            records[arm] = make_record(plan, arm, versions)
     redone = [find_episode(plan, name, "--redo").folder for name in redo]
     # A server may move while a run goes on. But one that has played none of it must not be given its score.
     finished = len(binding) == len(records) and all(stored[spec.folder].summary for spec in plan.episodes)

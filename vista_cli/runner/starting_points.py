@@ -283,13 +283,14 @@ def settings_of(config: Json, files: dict[str, str]) -> Json:
 
 
 def same_agent(spec: EpisodeSpec, origin: Origin) -> bool:
-    """Whether the conversation can go on. A briefing may state the limits, so it must be the same too."""
+    """Whether the conversation can go on. A briefing may state the limits, so other limits must leave it as it was."""
     theirs = origin.start
     old, new = shown_values(theirs.config), shown_values(spec.config.as_json())
     keys = [key for key in new if key.startswith(("model.", "agent.")) and key not in FREE_KEYS]
     same_files = migrations.inputs_of_episode(theirs, spec.inputs) | {"trace": ""} == spec.inputs | {"trace": ""}
     briefings = [role.briefing for role in Episode(spec, Shared(), theirs).harness.roles]
-    same_briefing = all(map(str.startswith, theirs.instructions, briefings))
+    same_limits = all(old[key] == new[key] for key in GAME_LIMITS)
+    same_briefing = same_limits or all(map(str.startswith, theirs.instructions, briefings))
     return same_files and same_briefing and all(old[key] == new[key] for key in keys)
 
 

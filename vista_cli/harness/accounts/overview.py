@@ -41,6 +41,11 @@ def overview(frame: Frame, scale: int) -> Frame:
     return Frame(picture)
 
 
+def frame_within(picture: Colours, enlarged: int) -> Colours:
+    """An overview without its rulers, at the size of any other frame."""
+    return picture[enlarged - 1 : -RULER : enlarged, enlarged - 1 : -WIDE_RULER : enlarged]
+
+
 def rule(pixels: np.ndarray, plain: np.ndarray, colours: Colours, xs: range, cell: int) -> None:
     for x in (x for x in xs if x):
         flat = (colours[:, x] == colours[:, x - 1]).repeat(cell)

@@ -6,14 +6,16 @@ knows only its conversation, so it forgets the map at a hand-off.
 
 import json
 import random
+import re
 from collections import deque
 from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import partial
 
 from vista_cli.data import Json
 from vista_cli.harness.arguments import PLAY
 from vista_cli.models.base import ModelTurn, Request, Seat, Turn, UserTurn
-from vista_cli.models.keyless.moves import candidate_moves
+from vista_cli.models.keyless.moves import candidate_moves, pixels_of
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.results.events import Part, Picture
 
@@ -24,6 +26,7 @@ class Node:
 
     status: Json
     screen: Part
+    enlarged: int | None = None
 
     @property
     def key(self) -> Hashable:
@@ -31,12 +34,13 @@ class Node:
         return self.status.get("level"), self.status.get("state"), screen
 
 
-def screen_in(turn: UserTurn) -> Part | None:
+def node_in(turn: UserTurn) -> Node | None:
     """The present frame, which comes last. As text, a frame is rows of numbers."""
     for parts in reversed([*(result.parts for result in turn.results), turn.parts]):
         frames = [part for part in parts if isinstance(part, Picture) or part[:1].isdigit()]
         if frames:
-            return frames[-1]
+            enlarged = re.search(r'"enlarged":(\d+)', "".join(part for part in parts if isinstance(part, str)))
+            return Node(turn.game, frames[-1], int(enlarged[1]) if enlarged else None)
     return None
 
 
@@ -73,12 +77,12 @@ class Explorer(ScriptedPlayer):
             if isinstance(turn, ModelTurn):
                 move = next((call.arguments for call in turn.calls if call.tool == PLAY), None)
                 continue
-            screen = screen_in(turn)
-            here = Node(turn.game, screen) if screen else known.here
+            here = node_in(turn) or known.here
             if here and known.here and move:
                 known.leads[known.here.key][move] = here.key
             if here and here.key not in known.moves:
-                moves = candidate_moves(request.tools[0]["parameters"], here.status, here.screen, request.pictures)
+                screen = partial(pixels_of, here.screen, request.pictures, here.enlarged)
+                moves = candidate_moves(request.tools[0]["parameters"], here.status, screen)
                 known.moves[here.key], known.leads[here.key] = [json.dumps(move) for move in moves], {}
             known.here = here
         known.read = len(request.turns)

@@ -1,5 +1,6 @@
 """Moves worth trying, worked out from what any player is given: the schema of `play`, the status and the screen."""
 
+from collections.abc import Callable
 from itertools import product
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from vista_cli.data import Json
 from vista_cli.environments.frame import Frame
+from vista_cli.harness.accounts.overview import frame_within
 from vista_cli.results.events import Part, Picture
 from vista_cli.results.pictures import Pictures
 
@@ -15,7 +17,8 @@ MAX_POINTS = 24
 MAX_VALUES = 32
 
 
-def candidate_moves(schema: Json, status: Json, screen: Part, pictures: Pictures) -> list[Json]:
+def candidate_moves(schema: Json, status: Json, screen: Callable[[], np.ndarray]) -> list[Json]:
+    """`screen` is called only where there is something to click."""
     schema = schema["properties"].get("actions", {}).get("items", schema)  # one item of a plan
     properties = schema["properties"]
     moves: list[Json] = []
@@ -23,7 +26,7 @@ def candidate_moves(schema: Json, status: Json, screen: Part, pictures: Pictures
         name, _, listed = entry.rstrip(")").partition("(")
         needs = listed.split(",") if listed else []
         if needs == ["x", "y"]:
-            moves += [{"action": name, "x": x, "y": y} for x, y in points(screen, pictures)]
+            moves += [{"action": name, "x": x, "y": y} for x, y in points(screen())]
         else:
             moves += [{"action": name} | arguments for arguments in combinations(needs, properties)]
     if not status.get("available"):
@@ -48,12 +51,16 @@ def values(schema: Json) -> list[Any]:
     return [False, True] if schema.get("type") == "boolean" else []
 
 
-def points(screen: Part, pictures: Pictures) -> list[tuple[int, int]]:
+def pixels_of(screen: Part, pictures: Pictures, enlarged: int | None = None) -> np.ndarray:
+    """In the coordinates that `play` takes. `enlarged` is what the status said, if the screen is an overview."""
+    if not isinstance(screen, Picture):
+        return np.array([row.split() for row in screen.splitlines()])
+    colours = Frame.from_png(pictures.read(screen.path)).colours
+    return frame_within(colours, enlarged) if enlarged else colours
+
+
+def points(image: np.ndarray) -> list[tuple[int, int]]:
     """A point in each of the smallest patches of one colour, found on a coarse lattice."""
-    if isinstance(screen, Picture):
-        image = np.asarray(Frame.from_png(pictures.read(screen.path)).colours)
-    else:
-        image = np.array([row.split() for row in screen.splitlines()])
     ys, xs = (np.unique((2 * np.arange(LATTICE) + 1) * side // (2 * LATTICE)).tolist() for side in image.shape)
     colours = image[np.ix_(ys, xs)].tolist()
     unseen = {(x, y): colour for y, row in enumerate(colours) for x, colour in enumerate(row)}
