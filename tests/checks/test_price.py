@@ -1,15 +1,17 @@
 """The price that `vista check` gives, and the live projection, against what the loopback server bills."""
 
 import itertools
+import json
 import re
 from pathlib import Path
 
 import pytest
 
-from tests.support.commands import replaying, run, scores, vista, write_config
+from tests.support.commands import ROOT, replaying, run, scores, vista, write_config
 from tests.support.fake_api import FakeApi
 from tests.support.players import asked_for_checkpoint, call
 from tests.support.protocols import Answer
+from vista_cli.checks.habits import PLANS, REAL_TIME_PLANS
 from vista_cli.cli.scoreboard import Scoreboard
 from vista_cli.config.load import load_config
 from vista_cli.plan.episodes import make_plan
@@ -35,6 +37,15 @@ def test_each_arm_has_a_range_with_its_assumptions():
     paper, lean = dollars(out)
     assert all(low < likely < high for low, high, likely in (paper, lean)) and lean[2] < paper[2] / 3
     assert " minutes, about " in out and "300 / 1,000 / 3,000 output tokens a call" in out and "Warning" not in out
+
+
+@pytest.mark.parametrize(("name", "likely"), [("arc-agi-3", PLANS[1]), ("ai-gamestore", REAL_TIME_PLANS[1])])
+def test_the_likely_habits_are_those_of_the_model_played_runs(name, likely):
+    games = [json.loads(path.read_bytes()) for path in (ROOT / "benchmarks/model_played" / name).glob("*.json")]
+    tools = [call["tool"] for game in games for call in game["calls"]]
+    actions, plays = sum(game["expected"]["actions"] for game in games), tools.count("play")
+    assert (round(actions / plays, 1), round(len(tools) / plays - 1, 2)) == (likely.plan, likely.looks)
+    assert "That is the cheap end" in checked(agent={"preset": "lean"}) and "cheap end" not in checked()
 
 
 def test_a_cap_below_the_estimate_is_warned_of():

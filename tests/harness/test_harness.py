@@ -72,7 +72,7 @@ def test_read_pixels_is_exact_with_more_colours_than_symbols(search):
         ({}, ["play", "inspect", "read_pixels", "history", *NOTES]),
         ({"read_pixels": "off"}, ["play", "inspect", "history", *NOTES]),
         ({"frames": "current", "notes": "off"}, ["play", "inspect", "read_pixels", "history"]),
-        ({"frames": "off", "preset": "lean"}, ["play", "history", *NOTES]),
+        ({"frames": "off", "preset": "lean"}, ["play", "save_checkpoint"]),
         ({"preset": "native"}, ["play"]),
     ],
 )
@@ -81,7 +81,7 @@ def test_a_part_that_is_off_is_gone_from_the_tools_and_the_prompt(agent, tools):
     seat.press(5)
     assert seat.tools == tools
     told = seat.instructions + json.dumps(seat.harness.tools(0)) + seat.harness.opening(0)[0]
-    assert ("GUIDE" in told) == ("read_guide" in tools)
+    assert ("GUIDE" in told) == ("save_checkpoint" in tools)
     assert ("stored" in told) == (seat.harness.settings.frames == "on")
     for tool in {"inspect", "read_pixels", "diff", "sheet", "track", "find", *NOTES} - set(tools):
         assert "no such tool" in seat.text(tool, **views({"turn": 0}))

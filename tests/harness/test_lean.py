@@ -1,4 +1,4 @@
-"""What the `lean` preset's results say, and leave unsaid."""
+"""What a brief result says and leaves unsaid, and how it lists changes and animations without `agent.describe`."""
 
 import json
 
@@ -24,7 +24,7 @@ def board(*dots, ground=0):
 
 def watching(*turns, **agent):
     """A seat before these turns, which start from an empty board."""
-    return Seat(slides=[[board()], *turns], played=False, **{"preset": "lean"} | agent)
+    return Seat(slides=[[board()], *turns], played=False, **{"preset": "lean", "describe": "off"} | agent)
 
 
 def status_of(result):
@@ -67,7 +67,7 @@ def test_an_animation_that_hides_nothing_gets_no_sheet(frames, words):
 
 def test_a_plan_gets_one_sheet_for_all_its_actions():
     turns = [[board((n, n)), board((n, 9)), board()] for n in range(6)]
-    result = watching(*turns, [board()]).call("play", actions=[{"repeat": 6}])
+    result = watching(*turns, [board()]).call("play", actions=[{"repeat": 6}], keep_going=True)
     assert key_frames(result) == ["3.0", "4.0", "5.0", "6.0"]
     assert result.parts[0].count("something came and went") == 6
 
@@ -79,16 +79,17 @@ def test_without_frame_memory_nothing_is_said_of_unshown_frames(frames):
 
 
 def test_a_new_level_shows_the_last_frame_of_the_old():
-    seat = Seat("maze", preset="lean")
+    seat = Seat("maze", preset="lean", describe="off")
     result = seat.call("play", actions=[{"action": f"ACTION{number}"} for number in (4, 4, 2, 4, 4, 2)])
     assert key_frames(result) == ["6.0"] and status_of(result)["level"] == 2
 
 
 def test_a_result_says_only_what_is_new_and_an_opening_says_it_all():
     seat = Seat("maze", preset="lean")
-    assert status_of(seat.press(4)) == {"turn": 1, "changed": "72,96 16x16; 96,96 16x16", "actions_left": 399}
-    died = status_of(seat.press(4, 2, 2))
-    assert (died["state"], died["available"], died["event"]) == ("GAME_OVER", ["RESET"], "death")
+    assert seat.press(4).parts[:2] == ("1 ACTION4: A (#1E93FF 72,96 16x16) to 96,96", '{"turn":1,"actions_left":399}')
+    died = seat.press(4, 2, 2)
+    assert (status_of(died)["state"], status_of(died)["available"]) == ("GAME_OVER", ["RESET"])
+    assert died.parts[0].endswith("; death")
     assert len(status_of(seat.press(0))["available"]) == 5
     assert {"state", "level", "levels", "available"} <= json.loads(seat.harness.opening(0)[1]).keys()
 
@@ -116,8 +117,8 @@ def test_a_list_of_actions_that_has_emptied_is_not_taken_for_unchanged(monkeypat
     assert [status_of(seat.call("play")).get("available") for _ in range(3)] == [None, [], None]
 
 
-def test_the_preset_offers_the_search_tools_that_players_use():
-    assert {"diff", "track", "find", "sheet"} & set(Seat(preset="lean").tools) == {"diff", "track", "sheet"}
+def test_the_preset_offers_the_tools_that_players_use():
+    assert Seat(preset="lean").tools == ["play", "inspect", "read_pixels", "sheet", "save_checkpoint"]
     assert "sheet" not in Seat(preset="lean", frames="off").tools
 
 
@@ -149,10 +150,10 @@ def test_a_thin_region_is_padded(preset, width, height):
 @pytest.mark.parametrize("preset", ["vista", "lean", "native"])
 def test_the_state_agrees_with_over(preset):
     at_the_limit = watching([board()], preset=preset).call("play")
-    assert (status_of(at_the_limit)["state"], status_of(at_the_limit)["over"]) == ("over", True)
+    assert status_of(at_the_limit).items() >= {"state": "over", "over": True, "limit": "actions"}.items()
 
 
 @pytest.mark.parametrize(("actions", "shown"), [(3, ["1.0"]), (5, ["1.0", "3.0", "4.0"]), (6, [])])
 def test_a_short_plan_shows_where_each_action_left_the_game(actions, shown):
     seat = watching(*([board((x, 0))] for x in (1, 1, 2, 3, 4, 5, 6)))
-    assert key_frames(seat.call("play", actions=[{"repeat": actions}])) == shown
+    assert key_frames(seat.call("play", actions=[{"repeat": actions}], keep_going=True)) == shown

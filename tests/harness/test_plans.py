@@ -74,6 +74,41 @@ def test_a_plan_stops_and_says_how_far_it_got(seat, items, turn, report):
     assert seat.turn == turn
 
 
+BLUE = {"color": "#1E93FF"}
+THIRD = {"x": 30, "y": 24}
+UP, RIGHT = {"action": "ACTION1"}, {"action": "ACTION4"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "turn", "report"),
+    [
+        ({"actions": [UP | {"repeat": 128}], "keep_going": True}, 128, "Played 128 of 128."),
+        (UP | {"repeat": 3, "keep_going": True}, 3, "Played 3 of 3."),
+        ({"actions": [UP | {"repeat": 128}, UP]}, 0, "With its repeats that is 129 actions"),
+        ({"actions": [UP | {"repeat": 9}, RIGHT]}, 1, "Played 1 of 10. Action 1: the repeated action left the picture"),
+        ({"actions": [UP, RIGHT]}, 2, "Played 2 of 2."),
+        ({"actions": [RIGHT | {"until": [THIRD | BLUE]}, UP]}, 3, "Played 3 of 3; the expectations held."),
+        ({"actions": [RIGHT | {"until": START | {"no_color": "#1E93FF"}}]}, 1, "Played 1 of 1; the expectations held."),
+        (
+            {"actions": [RIGHT | {"repeat": 1, "until": [THIRD | BLUE]}, UP]},
+            1,
+            "Played 1 of 2. Action 1: `until` was never met: found #333333.",
+        ),
+        (
+            {"actions": [RIGHT | {"expect": [NEXT | BLUE, START | BLUE]}, UP]},
+            1,
+            "Played 1 of 2. Action 1: the expectation failed: in check 2, found #333333.",
+        ),
+        ({"actions": [RIGHT | {"expect": [{"x": 0, "y": 0, "width": 64, "height": 64} | BLUE]}]}, 1, "Played 1 of 1;"),
+        ({"actions": [RIGHT | {"until": [{"x": 64, "y": 0} | BLUE]}]}, 0, "A region must lie inside"),
+    ],
+)
+def test_a_long_plan(arguments, turn, report):
+    seat = Seat("maze", preset="lean", scale=1)
+    assert seat.call("play", **arguments).parts[0].startswith(report)
+    assert seat.turn == turn
+
+
 def test_a_colour_on_a_cells_darkened_edge_is_the_cells_own():
     seat = Seat("maze", plans="on")
     edge = {"x": 18 * 8, "y": 24 * 8}

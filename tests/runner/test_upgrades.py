@@ -75,19 +75,30 @@ def test_taking_out_a_key_that_was_set_is_a_change(api):
     assert "agent.context_tokens (9000 -> 200000)" in play(api, 50, status=2).err
 
 
-def test_a_started_episode_keeps_its_prompt_and_tools_and_a_new_one_gets_todays(api, monkeypatch):
+def test_a_paused_run_keeps_its_prompt_and_tools_in_every_episode(api, monkeypatch):
     play(api, 0.03, status=3)
     monkeypatch.setattr(
         game.GridGame, "roles", (Role(briefing="New words.", action=game.Action, controls="Also new."),)
     )
     play(api, 50)
     assert api.refusals == []
-    reworded = [
-        (view.system.startswith("New words."), view.tools[0]["description"] == "Also new.") for view in api.views
-    ]
-    maze, flash = (episode["model_calls"] for episode in scores()["episodes"])
-    assert reworded == [(False, False)] * maze + [(True, True)] * flash
-    assert "the prompts changed; the tools changed" in mixing()
+    assert len({(view.system, str(view.tools)) for view in api.views}) == 1
+    assert [episode["model_calls"] > 0 for episode in scores()["episodes"]] == [True, True]
+    assert "changed" not in str(scores()["notes"])
+
+
+def test_wording_that_no_episode_has_logged_is_todays_and_the_scores_say_so(api, monkeypatch):
+    def own_words(self, *arguments, real=game.GridGame.__init__):
+        real(self, *arguments)
+        self.roles = (Role(briefing=f"{words} {arguments[0].id}.", action=game.Action, controls="Move."),)
+
+    monkeypatch.setattr(game.GridGame, "__init__", own_words)
+    words = "Old"
+    play(api, 0.03, status=3)
+    words = "New"
+    play(api, 50)
+    assert {view.system.partition(".")[0] for view in api.views} == {"Old maze", "New flash"}
+    assert "the prompts changed" in mixing()
 
 
 def test_a_game_that_a_release_has_renamed_continues_as_it_was_recorded(api, monkeypatch):

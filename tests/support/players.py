@@ -101,7 +101,7 @@ def chaotic(view):
     status = view.status
     offered = available(view)
     keys = {"available": [name for name in offered if "x,y" not in name]} if offered else {}
-    moves = candidate_moves(tools["play"], keys, None, None)
+    moves = candidate_moves(tools["play"], keys, None)
     seen = {"label": "then", "turn": rng.randint(0, status["turn"])}
     others = [
         look(seen | {"region": {"x": rng.randrange(50), "y": 9, "width": 60, "height": 40}}),

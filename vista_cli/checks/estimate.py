@@ -7,6 +7,7 @@ from functools import cached_property
 
 from vista_cli.agent.context_size import PATCH, RESERVE, size_of
 from vista_cli.agent.episode import Episode
+from vista_cli.checks.habits import Habits, cases_of
 from vista_cli.config.parts import CLIENTS
 from vista_cli.environments.base import Outcome
 from vista_cli.environments.registry import get_benchmark
@@ -20,28 +21,11 @@ from vista_cli.runner.folder import starting_points_of
 from vista_cli.terminal import count
 
 STATUS_TOKENS = 70
-LINE_TOKENS = 15  # for each action of a plan
+LINE_TOKENS = 15  # for each action of a plan, or half that where repeats are folded
+MOTION_FRAMES = 3  # that fit in a picture of the motion, on average
 NOTES_TOKENS = 1000  # in a context that is not the first
 CALL_TOKENS = 100  # of a reply without its reasoning
 SECONDS_A_CALL, TOKENS_A_SECOND = 3, 60
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Habits:
-    """How a player plays."""
-
-    output: float  # tokens a call
-    looks: float  # other calls for each `play`
-    plan: float  # actions a `play`, where plans are on
-    effort: float  # actions for each of the baseline's
-    share: float  # of the action limit that is used, where there is no baseline
-
-
-# The efforts: VISTA's published best, the mean of 25 published winning traces, and VISTA's with frames off.
-# The likely plan is the mean of model-played `lean` on sixteen games.
-LOW = Habits(output=300, looks=0, plan=12, effort=0.43, share=0.5)
-LIKELY = Habits(output=1000, looks=0.25, plan=8, effort=0.67, share=1)
-HIGH = Habits(output=3000, looks=1, plan=3, effort=1.4, share=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +56,8 @@ class CostModel:
     def _sight_tokens(self) -> float:
         """Where few actions are animated, few get the extra frames that may be shown."""
         usual, most = self._benchmark.shown_frames, self._agent.shown_frames or 1
+        if self._agent.motion:
+            return STATUS_TOKENS + self._frame_tokens * MOTION_FRAMES
         return STATUS_TOKENS + self._frame_tokens * min(most, usual + (most - usual) / 6)
 
     @cached_property
@@ -93,13 +79,13 @@ class CostModel:
     def calls_an_action(self, habits: Habits) -> float:
         has_tools = self._agent.frames != "off" or self._agent.notes or self._agent.history
         calls_a_play = 1 + (habits.looks if has_tools else 0)
-        return calls_a_play / (habits.plan if self._agent.plans else 1)
+        return calls_a_play / habits.plan
 
     def cost(self, actions_by_level: Sequence[float], output: float, calls_an_action: float) -> Cost:
         agent = self._agent
         growth = (output if agent.reasoning else CALL_TOKENS) + self._sight_tokens
         if agent.plans:
-            growth += LINE_TOKENS / calls_an_action
+            growth += LINE_TOKENS / calls_an_action / (2 if agent.describe else 1)
         calls, prompts, unread = self._prompts([each * calls_an_action for each in actions_by_level], growth)
         if not calls:
             return Cost()
@@ -152,9 +138,6 @@ def first_actions(actions_by_level: Sequence[float], actions: float) -> list[flo
     return kept
 
 
-CASES = (LOW, LIKELY, HIGH)
-
-
 def estimate_lines(plan: Plan, openings: Mapping[str, Outcome]) -> Iterator[str]:
     totals, priced = [0.0, 0.0, 0.0], False
     points = {point.spec.name: point for point in starting_points_of(plan, plan.episodes)}
@@ -162,7 +145,7 @@ def estimate_lines(plan: Plan, openings: Mapping[str, Outcome]) -> Iterator[str]
         if first.config.model.name is None and first.config.model.price is None:
             continue  # a script, or an outside client
         model, specs = CostModel(first, openings), [spec for spec in plan.episodes if spec.arm == first.arm]
-        low, likely, high = (arm_cost(model, specs, points, habits) for habits in CASES)
+        low, likely, high = (arm_cost(model, specs, points, habits) for habits in cases_of(first.config))
         time = f"{duration(low)} to {duration(high)}"
         calls = f"about {likely.calls:,.0f} calls"
         if not high.usd:
@@ -205,23 +188,33 @@ def arm_cost(
 
 
 def assumptions(plan: Plan, openings: Mapping[str, Outcome]) -> Iterator[str]:
-    def three(name: str, style: str = ",g") -> str:
-        return " / ".join(format(getattr(habits, name), style) for habits in CASES)
-
-    assumed = [f"{three('output')} output tokens a call", f"{three('looks')} other calls for each `play`"]
-    if any(config.agent.plans for config in plan.arms.values()):
-        assumed.append(f"{three('plan')} actions a plan")
     model = CostModel(plan.episodes[0], openings)
     known = {bool(model.baselines(spec)) for spec in plan.episodes if spec.options.repeat == 0}
-    if True in known:
-        assumed.append(f"{three('effort')} times the baseline's actions")
-    if False in known:
-        assumed.append("up to the whole action limit")
-    yield f"Assumed (low / likely / high): {'; '.join(assumed)}."
+    kinds = {config.agent.plans: cases_of(config) for config in plan.arms.values()}
+    for plans, cases in kinds.items():
+        which = "" if len(kinds) == 1 else " with plans" if plans else " without plans"
+        assumed = [f"{three(cases, 'output')} output tokens a call"]
+        assumed.append(f"{three(cases, 'looks')} other calls for each `play`")
+        if plans:
+            assumed.append(f"{three(cases, 'plan')} actions a plan")
+        if True in known:
+            assumed.append(f"{three(cases, 'effort')} times the baseline's actions")
+        if False in known:
+            assumed.append("up to the whole action limit")
+        yield f"Assumed{which} (low / likely / high): {'; '.join(assumed)}."
+    if True in kinds:
+        yield (
+            "With plans, the likely case is how a model played games or genres that it remembered. That is the cheap "
+            "end: a model that must discover the rules costs more."
+        )
     yield (
         f"Also: a run that has not begun, a prompt cache that works, and {SECONDS_A_CALL} s a call plus "
         f"{TOKENS_A_SECOND} output tokens a second. A model that never finishes a game costs more."
     )
+
+
+def three(cases: Sequence[Habits], name: str) -> str:
+    return " / ".join(f"{getattr(habits, name):,g}" for habits in cases)
 
 
 def cap_warning(cap: float | None, low: float, likely: float, high: float) -> Iterator[str]:

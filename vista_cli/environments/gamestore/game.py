@@ -4,7 +4,7 @@ import base64
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from vista_cli.data import Json
 from vista_cli.environments.base import AnyCase, Arguments, GameError, Observation, Options, Role, Task
@@ -16,10 +16,10 @@ from vista_cli.environments.shared import Shared
 
 PLAY = (
     "Play one second: `segments` is five lists of inputs, each lasting 0.2 s and followed by a frame. A bare key is a "
-    "tap of 1/30 s at the start of its segment, HOLD_ keeps it down for the whole segment, and NOOP waits. The keys of "
-    "one list go down at the same moment, in the order given, and each only once: a repeat, a tap beside its HOLD_ and "
-    "NOOP beside keys add nothing, so put a second press in a later segment. Or give `restart: true` alone to give up "
-    "this attempt and start again from the beginning with no points, which costs one decision."
+    "tap of 1/30 s at the start of its segment, HOLD_ keeps it down for the whole segment, and NOOP or [] waits. The "
+    "keys of one list go down at the same moment, in the order given, and each only once: a repeat, a tap beside its "
+    "HOLD_ and NOOP beside keys add nothing, so put a second press in a later segment. Or give `restart: true` alone "
+    "to give up this attempt and start again from the beginning with no points, which costs one decision."
 )
 PLAN_STOPS = "The state `game over` ends it too, but a finished level or a lost life does not."
 SEGMENTS = 5
@@ -35,7 +35,7 @@ Input = Annotated[
     AnyCase,
 ]
 # fmt: on
-Segment = Annotated[list[Input], Field(min_length=1)]
+Segment = Annotated[list[Input], AfterValidator(lambda inputs: inputs or ["NOOP"])]
 
 
 def briefing(listing: Listing, decisions: int) -> str:

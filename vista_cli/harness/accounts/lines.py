@@ -154,17 +154,19 @@ class Writer:
         return [f"scrolled {dx},{dy}{' in all' if len(scrolls) > 1 else ''}"]
 
     def _move(self, number: int, run: Run) -> str:
-        own = [self._moves[told.turn][number] for told in run if number in self._moves[told.turn]]
+        turns = [told.turn for told in run if number in self._moves[told.turn]]
+        own = [self._moves[turn][number] for turn in turns]
         source, (x, y, *_) = own[0].source, own[-1].target.box
         if number in self._names:
             subject = self._names[number]
         else:
             rounds, letter = divmod(len(self._names), len(string.ascii_uppercase))
             self._names[number] = f"{string.ascii_uppercase[letter]}{rounds or ''}"
-            subject = f"{self._names[number]} (#{source.areas.most_common(1)[0][0]:06X} {self._box(source.box)})"
-        return (
-            f"{subject} to {x * self._scale},{y * self._scale}{' turned' if any(move.turned for move in own) else ''}"
-        )
+            colour = source.areas.most_common(1)[0][0]
+            since = "" if turns[0] == run[0].turn else f" before turn {turns[0]}"
+            subject = f"{self._names[number]} (#{colour:06X} {self._box(source.box)}{since})"
+        turned = " turned" if any(move.turned for move in own) else ""
+        return f"{subject} to {x * self._scale},{y * self._scale}{turned}"
 
     def _spots(self, spots: Sequence[Spot]) -> list[str]:
         """First changes come before the others. What is not listed is within a box that is."""
@@ -179,7 +181,7 @@ class Writer:
         return facts
 
     def _spot(self, spot: Spot) -> str:
-        return self._box(spot.box) + ("" if spot.colour is None else f" to #{spot.colour:06X}")
+        return self._box(spot.box) + ("" if spot.colour is None else f" (now #{spot.colour:06X})")
 
     def _box(self, box: Box) -> str:
         return box_text(box, self._scale)

@@ -1,0 +1,12 @@
+benchmark: arc-agi-3
+agent:
+  preset: lean
+  # As the preset was in 0.2.0.
+  note_tools: on
+  history: on
+  diff: on
+  track: on
+  long_plans: off
+  describe: off
+  overview: off
+  cell_lines: on
