@@ -31,6 +31,11 @@ def own_code(api, usd=50):
     return run("own", "--set", "model.extra_body.temperature=.6", **config, model=model, status=None)
 
 
+def lean(api, usd=50):
+    config = {"games": ["maze", "flash"], "jobs": 1, "limits": {"actions": 20, "usd": usd}, "agent": {"preset": "lean"}}
+    return run("lean", **config, model=api.model("anthropic"), status=None)
+
+
 def lives():
     trace = replaying(own1=keys(1, 2, 0, 0, 1))
     return run("lives", **own_game(source=LIVES + OWN_RESET), model=trace, status=None)
@@ -71,6 +76,18 @@ def test_a_game_whose_reset_was_skipped_goes_on_with_it(api):
     goes_on("lives", lives)
     states = [step["state"] for step in events("results/lives/own1", "step")]
     assert states[2:] == ["GAME_OVER", "GAME_OVER", "NOT_FINISHED", "WIN"]
+
+
+def test_a_lean_run_goes_on_with_the_tools_and_wording_that_it_began_with(api):
+    assert not Path("results/lean/flash").exists()
+    goes_on("lean", lambda: lean(api))
+    began, later = (events(f"results/lean/{game}")[0] for game in ("maze", "flash"))
+    assert (later["instructions"], later["tools"]) == (began["instructions"], began["tools"])
+    assert len({(view.system, str(view.tools)) for view in api.views}) == 1 and api.refusals == []
+    assert "the others are free" in api.views[-1].system and len(api.views[-1].tools) == 12
+    results = [result for game in ("maze", "flash") for result in events(f"results/lean/{game}", "result")]
+    plays = str([result["parts"] for result in results if result["call"]["tool"] == "play"])
+    assert ", ACTION1: changed " in plays and "enlarged" not in plays and "first change" not in plays
 
 
 def test_a_model_that_had_no_price_cost_an_unknown_amount(api):

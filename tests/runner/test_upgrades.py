@@ -62,12 +62,12 @@ def test_a_key_that_the_run_never_had_or_that_is_gone_strands_nothing(api):
 
 def test_a_run_keeps_the_defaults_that_it_began_with(api, monkeypatch):
     play(api, 0.03, status=3, preset="lean")
-    monkeypatch.setitem(presets.PRESETS, "lean", presets.PRESETS["lean"] | {"context_tokens": 77_000, "history": False})
+    monkeypatch.setitem(presets.PRESETS, "lean", presets.PRESETS["lean"] | {"context_tokens": 77_000, "history": True})
     monkeypatch.setitem(presets.LEAN_GRID, "scale", 6)
     assert "agent.scale (4 -> 6)" in play(api, 50, status=2, preset="lean", scale=6).err
     play(api, 50, preset="lean")
     agent = events(RUN / "flash")[0]["config"]["agent"]
-    assert (agent["context_tokens"], agent["history"], agent["scale"]) == (100_000, True, 4)
+    assert (agent["context_tokens"], agent["history"], agent["scale"]) == (100_000, False, 4)
 
 
 def test_taking_out_a_key_that_was_set_is_a_change(api):

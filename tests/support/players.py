@@ -114,7 +114,8 @@ def chaotic(view):
     if rng.random() < 0.35:
         return rng.choice(others)
     if "actions" in tools["play"]["properties"]:
-        return call("play", actions=rng.choices(moves, k=rng.randint(1, 5)))
+        entries = rng.choices(moves, k=rng.randint(1, 4))
+        return call("play", actions=[entry | {"repeat": rng.choice([1, 1, 3])} for entry in entries])
     return Answer([("play", rng.choice(moves)), ("read_working", {})][: rng.randint(1, 2)], "Trying this.")
 
 

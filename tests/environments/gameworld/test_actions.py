@@ -78,7 +78,7 @@ def test_a_role_is_shown_only_what_it_may_use():
         "duration": {"type": "number"},
     }
     assert schema_of(kind) == {"type": "object", "properties": shown, "required": ["action"]}
-    assert list(schema_of(plan_of(kind))["properties"]["actions"]["items"]["properties"]) == [
+    assert list(schema_of(plan_of(kind, long=False))["properties"]["actions"]["items"]["properties"]) == [
         *shown,
         "expect",
         "repeat",

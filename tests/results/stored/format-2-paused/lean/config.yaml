@@ -1,0 +1,70 @@
+name: lean
+benchmark: practice
+games:
+- maze
+- flash
+assets: null
+seed: 0
+repeats: 1
+jobs: 1
+executor: local
+clock: virtual
+browser: null
+model:
+  provider: anthropic
+  name: claude-opus-5
+  deployment: null
+  effort: null
+  tier: null
+  base_url: http://127.0.0.1:39321
+  region: null
+  project: null
+  api_key_env: TEST_KEY
+  headers: {}
+  traces: null
+  max_output_tokens: 64000
+  max_images: 600
+  max_request_mb: 32.0
+  cache: 1h
+  price: null
+  timeout_seconds: 900.0
+  retry_minutes: 30.0
+  watch: true
+  extra_body: {}
+agent:
+  preset: lean
+  prompt: null
+  tools: []
+  frames: 'on'
+  notes: true
+  read_pixels: true
+  history: true
+  shown_frames: 1
+  scale: 4
+  zoom_size: 512
+  observation: image
+  context_tokens: 100000
+  context: handoff
+  window_rounds: null
+  reasoning: true
+  scratchpad: false
+  search: true
+  find: false
+  plans: true
+  changes: true
+  animations: true
+  brief: true
+  level_handoff: 0.3
+  guides: null
+limits:
+  actions: 20
+  hours: 48.0
+  usd: 0.04
+  episode_usd: null
+  levels: null
+  step_seconds: 60.0
+  level_cutoff: null
+branch:
+  from: null
+  level: null
+  turn: null
