@@ -7,11 +7,11 @@ Without a RUN it takes the two whole benchmarks. Without ASSETS the games are fe
 
 import argparse
 import json
-import math
 import sys
 import tempfile
 from pathlib import Path
 
+import pytest
 import yaml
 from replayed_cost import simulate
 
@@ -47,8 +47,8 @@ def replay(run, config, games):
 
 
 def is_as_expected(episode, expected):
-    same_course = all(episode[key] == expected[key] for key in ("end", "actions"))
-    return same_course and math.isclose(episode["score"], expected["score"], abs_tol=1e-6)
+    figures = episode | episode["details"]
+    return {key: figures[key] for key in expected} == pytest.approx(expected)
 
 
 def print_dollars(config, games):

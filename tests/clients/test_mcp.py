@@ -86,7 +86,7 @@ def test_time_with_no_calls_is_not_play():
 
 
 def test_a_client_gets_the_models_tools_and_can_leave_and_come_back():
-    config = {"games": ["maze", "flash"], "agent": {"preset": "lean", "note_tools": True}}
+    config = {"games": ["maze", "flash"], "agent": {"preset": "lean", "note_tools": True, "overview": False}}
 
     async def visit(*calls):
         async with Client(stdio("--config", write_config(**config), "--episode", "flash")) as client:
