@@ -47,8 +47,7 @@ def replay(run, config, games):
 
 
 def is_as_expected(episode, expected):
-    figures = episode | episode["details"]
-    return {key: figures[key] for key in expected} == pytest.approx(expected)
+    return {key: episode[key] for key in expected} == pytest.approx(expected)
 
 
 def print_dollars(config, games):
