@@ -134,7 +134,7 @@ def test_a_game_in_a_child_frame_shares_the_clock_and_resets_by_reloading(lab):
 
 
 def test_a_load_that_ends_with_no_event_is_not_waited_out(lab, monkeypatch):
-    monkeypatch.setattr(tab, "LOAD_SECONDS", 10 * tab.CALL_SECONDS)
+    monkeypatch.setattr(tab, "LOAD_SECONDS", 6000)
     script = """
         Object.assign(new Audio(), { innerHTML: "<source src=missing.ogg>" }).load();
         Object.assign(new Image(), { src: "missing.png" }).removeAttribute("src");

@@ -11,7 +11,7 @@ import pytest
 from tests.support.browser_games import decision, gamestore_assets, needs_browser, write
 from tests.support.commands import replaying, run, scores, vista, write_config
 from vista_cli.environments.base import GameError
-from vista_cli.environments.browser import chromium, tab
+from vista_cli.environments.browser import chromium, watchdog
 from vista_cli.environments.gamestore.game import StoreGame
 from vista_cli.errors import UserError
 
@@ -58,7 +58,7 @@ def play_all(status, **games):
 
 @needs_browser
 def test_each_bad_page_ends_only_its_own_episode(monkeypatch):
-    monkeypatch.setattr(tab, "CALL_SECONDS", 6)
+    monkeypatch.setattr(watchdog, "PATIENCE", 3)
     ends = play_all(
         3,
         game1=on_z("while (true);"),
@@ -70,7 +70,7 @@ def test_each_bad_page_ends_only_its_own_episode(monkeypatch):
         game7="window.getGameState = undefined",
     )
     assert ends == {
-        "game1": ("error", "the page hung: no answer in 6 s"),
+        "game1": ("error", "the page hung: its scripts ran for 3 s without ending a frame"),
         "game2": ("error", "the game threw Error: oops"),
         "game3": ("error", "the page reloaded itself"),
         "game4": ("action_limit", 112),

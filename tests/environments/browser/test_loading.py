@@ -20,7 +20,7 @@ from tests.support.browser_games import (
     write,
 )
 from tests.support.commands import replaying, run, scores
-from vista_cli.environments.browser import tab
+from vista_cli.environments.browser import tab, watchdog
 from vista_cli.environments.browser.file_proxy import FileHandler
 from vista_cli.environments.gamestore.public import LIBRARIES
 
@@ -187,7 +187,7 @@ def test_a_page_that_never_finishes_loading_goes_on_the_same_way_each_time(lab, 
 
 
 def test_what_the_browser_does_not_report_on_or_does_not_finish_reading_is_not_waited_for(lab, monkeypatch):
-    monkeypatch.setattr(tab, "LOAD_SECONDS", 10 * tab.CALL_SECONDS)
+    monkeypatch.setattr(tab, "LOAD_SECONDS", 6000)
     script = """
         new Worker("worker.js");
         new Audio("long.wav");
@@ -226,7 +226,7 @@ def test_a_file_that_never_comes_is_named_and_the_run_continues(monkeypatch):
     serve, release = FileHandler.do_GET, threading.Event()
     with monkeypatch.context() as patch:
         patch.setattr(tab, "LOAD_SECONDS", PATIENCE)
-        patch.setattr(tab, "CALL_SECONDS", 5)
+        patch.setattr(watchdog, "PATIENCE", 5)
         patch.setattr(FileHandler, "do_GET", lambda self: release.wait() if "bonus" in self.path else serve(self))
         ended = play_one_game(status=3)
     release.set()

@@ -34,6 +34,7 @@ FLAGS = (
     "--disable-partial-raster",
     "--disable-checker-imaging",
     "--disable-lcd-text",
+    "--disable-gpu-watchdog",  # it would take a slow frame for a hung one, and blank the game's canvas
     # These would run by the wall clock, or wait for a gesture.
     "--disable-smooth-scrolling",
     "--blink-settings=imageAnimationPolicy=2",

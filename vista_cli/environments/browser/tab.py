@@ -18,13 +18,14 @@ from vista_cli.environments.base import GameError
 from vista_cli.environments.browser.chromium import CLOSE_SECONDS, first_line, is_gone
 from vista_cli.environments.browser.file_proxy import ORIGIN, FileProxy
 from vista_cli.environments.browser.traffic import Traffic
+from vista_cli.environments.browser.watchdog import Watchdog
 from vista_cli.environments.frame import Frame
 
-CALL_SECONDS = 60.0  # for any one request to the page
 LOAD_SECONDS = 15  # with no file on its way, for a load that may never report back; the game then goes on
 EPOCH_MS = 1_767_225_600_000  # the start of 2026
 DAY_MS = 86_400_000
 PAGE = Path(__file__).with_name("page")
+HELPERS = ("helpers", "surfaces")
 SCRIPTS = ("clock", "random", "loading", "animations", "canvas", "webgl")
 
 
@@ -59,7 +60,7 @@ def source(scripts: tuple[Path, ...]) -> str:
     """Each file in a block of its own, but for the helpers that all of them use."""
     paths = [*(PAGE / f"{name}.js" for name in SCRIPTS), *scripts]
     blocks = [f"{{\n{path.read_text(encoding='utf-8')}\n}}" for path in paths]
-    return "\n".join([(PAGE / "helpers.js").read_text(encoding="utf-8"), *blocks])
+    return "\n".join([*((PAGE / f"{name}.js").read_text(encoding="utf-8") for name in HELPERS), *blocks])
 
 
 class Tab:
@@ -75,31 +76,38 @@ class Tab:
         self._loads = 0
         self._epoch = EPOCH_MS + seed_words(seed)[0] % DAY_MS
         self._crashed = False
+        self._fault: str | None = None
         self._limits: set[asyncio.Timeout] = set()
         browser.on("disconnected", self._on_crash)
         self._traffic = Traffic(self._proxy, files.libraries, LOAD_SECONDS)
+        self._watchdog = Watchdog(self._traffic)
         self.health = Health()
 
     @asynccontextmanager
     async def guard(self) -> AsyncIterator[None]:
         """Every use of the page goes through here, so that it ends in time and fails as a `GameError`."""
         try:
-            async with asyncio.timeout(0 if self._crashed else CALL_SECONDS) as limit:
+            async with asyncio.timeout(0 if self._crashed else None) as limit:
                 self._limits.add(limit)
+                watching = asyncio.create_task(self._give_up(limit))
                 try:
                     yield
                 finally:
+                    watching.cancel()
                     self._limits.remove(limit)
         except Exception as error:
             if self._crashed or not self._browser.is_connected() or is_gone(error):
                 raise Crashed("the browser crashed") from None
             if isinstance(error, Error):
                 raise GameError(f"the page failed: {first_line(error)}") from None
-            if not isinstance(error, TimeoutError):
-                raise
-            if owed := self._traffic.owed():
-                raise GameError(f"the page did not load: {owed[0][:200]} took over {CALL_SECONDS:g} s") from None
-            raise GameError(f"the page hung: no answer in {CALL_SECONDS:g} s") from None
+            if isinstance(error, TimeoutError) and self._fault:
+                raise GameError(self._fault) from None
+            raise
+
+    async def _give_up(self, limit: asyncio.Timeout) -> None:
+        self._fault = await self._watchdog.fault()
+        if not limit.expired():
+            limit.reschedule(0)
 
     def _on_crash(self, _: object) -> None:
         """Playwright leaves some calls unanswered for good."""
@@ -126,8 +134,10 @@ class Tab:
             page.on("popup", lambda popup: popup.close())
             page.on("crash", self._on_crash)
             await page.expose_function("__vistaFiles", self._traffic.wait)
+            await page.expose_function("__vistaAlive", self._watchdog.beat)
             self._session = await context.new_cdp_session(page)
             await self._traffic.watch(self._session)
+            await self._watchdog.watch(self._session)
             await self._session.send("Animation.enable")
             await self._session.send("Animation.setPlaybackRate", {"playbackRate": 0})
         await self.load(f"{ORIGIN}/{self._files.address}")
@@ -156,12 +166,12 @@ class Tab:
         if response and not response.ok:
             raise GameError(f"the page did not load: {response.url.removeprefix(ORIGIN)} gave {response.status}")
 
-    async def call(self, name: str, *arguments: object) -> Any:
-        """Run a function of the benchmark's page script."""
+    async def call(self, name: str, *arguments: object, shown: bool = True) -> Any:
+        """Run a function of the benchmark's page script. Unless the page is then `shown`, its drawing can wait."""
         # One string crosses Playwright many times faster than a structure does.
-        work = "([name, values]) => __vista.run(() => __vista.api[name](...values))"
+        work = "([name, values, shown]) => __vista.run(() => __vista.api[name](...values), shown)"
         async with self.guard():
-            result = json.loads(await self.page.evaluate(work, [name, list(arguments)]))
+            result = json.loads(await self.page.evaluate(work, [name, list(arguments), shown]))
         if self._traffic.lost:
             raise GameError(f"the page did not load: {self._traffic.lost}")
         value = result.pop("value", None)

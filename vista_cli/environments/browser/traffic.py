@@ -30,6 +30,7 @@ class Traffic:
         self._proxy, self._libraries, self._patience = proxy, libraries, patience
         self._open: dict[str, PageRequest] = {}
         self._arrived = False
+        self.arrivals = 0
         self.lost: str | None = None
 
     async def watch(self, session: CDPSession) -> None:
@@ -85,6 +86,7 @@ class Traffic:
         request = self._open.pop(event["requestId"], None)
         if request and request.awaited:
             self._arrived = True
+            self.arrivals += 1
 
     def _on_failure(self, event: Json) -> None:
         request, reason = self._open.get(event["requestId"]), event["errorText"]

@@ -8,7 +8,7 @@ from vista_cli.environments.base import GameError
 from vista_cli.environments.browser.tab import Tab
 from vista_cli.environments.gameworld.actions import Input
 
-CALL_FRAMES = 30  # in one call, so that a slow game is not taken for a hung one
+CALL_FRAMES = 30  # in one call, after which the clock also waits for files that no script can see loading
 POLL_FRAMES = 18  # 0.3 s
 POLLS = 200  # 60 s
 FAST_POLLS = 40  # a page that is still loading after these may be waiting on a worker, so it gets real time
@@ -38,7 +38,7 @@ class Bridge:
         for kind, value in inputs:
             if kind == "run":
                 for done in range(0, value, CALL_FRAMES):
-                    await self._tab.call("run", min(CALL_FRAMES, value - done))
+                    await self._tab.call("run", min(CALL_FRAMES, value - done), shown=False)
             else:
                 await self._press(kind, value)
 
@@ -102,7 +102,7 @@ class Bridge:
                     raise GameError("the game never became ready: the page keeps reloading")
                 await tab.load(tab.health.leaving)
             paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"
-            self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced)
+            self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced, shown=False)
             if done(state_in(self._answer)) and not tab.health.leaving:
                 return True
         return False

@@ -4,6 +4,7 @@
 const RATE = 60;
 const BUSY_READS = 100_000; // a page that reads the time this often in one frame is waiting for it to pass
 const POLL_MS = 100;
+const BEAT_MS = 200;
 const { stringify } = JSON;
 const real = {
   setTimeout: setTimeout.bind(window),
@@ -26,6 +27,7 @@ class Clock {
   threw = false; // in this frame
   failing = 0; // frames in a row that threw
   dead = false; // the animation loop threw and did not ask for another frame
+  lastBeat = 0;
   paused = [];
   channel = new MessageChannel();
 
@@ -173,6 +175,14 @@ class Clock {
     for (const hook of this.hooks.drawn) hook();
     this.dead = (this.dead || broke) && !this.requests.size;
     this.failing = this.threw ? this.failing + 1 : 0;
+    this.beat();
+  }
+
+  /** Tell the runner that frames are still ending, however slowly. */
+  beat() {
+    if (real.now() - this.lastBeat < BEAT_MS) return;
+    this.lastBeat = real.now();
+    window.__vistaAlive();
   }
 
   /** Run frames, calling `each` after every one; it may return true to stop early. */
@@ -185,13 +195,13 @@ class Clock {
     }
   }
 
-  /** What the runner calls: do `work`, leave the page ready to be captured, and say how the page is. */
-  async run(work) {
+  /** What the runner calls: do `work`, finish drawing if the page is to be `shown`, and say how the page is. */
+  async run(work, shown) {
     await this.settle(true);
     const value = await work();
     for (const hook of this.hooks.animate) hook(0);
     await this.settle(true);
-    for (const hook of this.hooks.flush) hook();
+    if (shown) for (const hook of this.hooks.flush) hook();
     const { now, leaving, error, dead, failing } = this;
     return stringify({ value, now, leaving, error, dead, throwing: failing >= RATE });
   }

@@ -65,7 +65,8 @@ function image(element) {
   if (element.loading !== "lazy") holdUntil(element, "load error", { busy: () => !element.complete });
 }
 function media(element) {
-  const busy = () => [element.NETWORK_IDLE, element.NETWORK_LOADING].includes(element.networkState) && !element.error;
+  const open = () => [element.NETWORK_IDLE, element.NETWORK_LOADING].includes(element.networkState) && !element.error;
+  const busy = () => element.preload === "auto" && open(); // a library may switch preloading off again at once
   const source = element.src || element.querySelector("source");
   if (source && element.preload === "auto") holdUntil(element, "canplaythrough error", { busy });
 }
@@ -99,17 +100,23 @@ clock.hooks.importing.push(() => {
 const LOADED =
   "script[src]:not([nomodule]):is(:not([type]), [type=module], [type$=javascript]), " +
   "link[rel=stylesheet][href], iframe[src]:not([src=''], [src^='about:'], [src^='javascript:'])";
+const startedScripts = new WeakSet(); // one that is moved does not load again
 function added(records) {
   for (const node of records.flatMap((record) => [...record.addedNodes])) {
     if (!node.isConnected || !node.querySelectorAll) continue;
     for (const element of [node, ...node.querySelectorAll("script, link, iframe, img")]) {
       if (element.localName === "img" && !element.complete) image(element);
-      else if (element.matches(LOADED)) holdUntil(element, "load error", { busy: () => element.isConnected });
+      if (!element.matches(LOADED) || startedScripts.has(element)) continue;
+      if (element.localName === "script") startedScripts.add(element);
+      holdUntil(element, "load error", { busy: () => element.isConnected });
     }
   }
 }
 // What is added before the page has loaded delays that event anyway.
-const watch = () => new MutationObserver(added).observe(document, { childList: true, subtree: true });
+function watch() {
+  for (const script of document.querySelectorAll("script[src]")) startedScripts.add(script);
+  new MutationObserver(added).observe(document, { childList: true, subtree: true });
+}
 if (location.href !== "about:blank") {
   const loaded = new Promise((resolve) => {
     document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(watch()));
