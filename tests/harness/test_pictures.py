@@ -9,7 +9,7 @@ from tests.support.commands import events, run
 from tests.support.harnesses import Seat
 from vista_cli.environments.arc.game import PALETTE
 from vista_cli.environments.frame import Frame
-from vista_cli.harness.accounts.motion import LONGEST_SIDE, frames_leading_up, motion_picture
+from vista_cli.harness.accounts.motion import LONGEST_SIDE, MOST_PIXELS, frames_leading_up, motion_picture
 from vista_cli.harness.accounts.overview import frame_within, lattice, overview
 from vista_cli.results.events import Picture
 
@@ -99,13 +99,14 @@ def flight(size, frames):
     return [Frame.from_rgb(each) for each in pixels]
 
 
-@pytest.mark.parametrize("size", [(600, 400), (1280, 720)])
-def test_one_picture_carries_the_motion_and_keeps_the_present_frames_coordinates(size):
+@pytest.mark.parametrize(("size", "tiles"), [((600, 400), 12), ((600, 600), 8), ((1280, 720), 4)])
+def test_one_picture_carries_the_motion_and_keeps_the_present_frames_coordinates(size, tiles):
     frames = flight(size, 21)
     seat = Seat(slides=[frames[:1], *(frames[at : at + 5] for at in range(1, 21, 5))], scale=1)
     store = seat.harness.store
     places = frames_leading_up(store, store.turns[1:])
     picture = motion_picture(store, places)
-    assert len(places) == 12 and places[0] == (1, 0) and places[-4:] == [(4, index) for index in range(4)]
+    assert len(places) == tiles and places[0] == (1, 0) and places[-2:] == [(4, 2), (4, 3)]
+    assert picture.colours.size <= MOST_PIXELS
     assert (picture.colours[: size[1], : size[0]] == frames[-1].colours).all() and max(picture.size) <= LONGEST_SIDE
     assert all(5 * (turn - 1) + index + 1 in picture.colours for turn, index in places)

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from vista_cli.environments.browser.chromium import find
+from vista_cli.environments.gameworld.public import NOTICE_FILE
 from vista_cli.errors import UserError
 
 PAGES = Path(__file__).with_name("games")
@@ -76,6 +77,7 @@ def gameworld_assets(folder="assets", game="01_walker", tasks=None, script="", *
     for number, task in enumerate(tasks or [objective({"game_state.x": 100_000})], 1):
         write(Path(folder, "catalog", "tasks", game, f"{game[:2]}_{number:02}.yaml"), yaml.safe_dump(task))
     write(Path(folder, "benchmark", game, "index.html"), page("walker", script))
+    write(Path(folder, NOTICE_FILE), "")  # as in a download, which is under the paper's protocol
     return str(Path(folder).absolute())
 
 

@@ -33,6 +33,7 @@ def check(
     from vista_cli.checks.estimate import estimate_lines
     from vista_cli.checks.preflight import check_plan
     from vista_cli.checks.recognition import check_recognition
+    from vista_cli.runner.folder import as_begun
 
     stdout = sys.stdout
 
@@ -46,7 +47,7 @@ def check(
         return failures
 
     with output_to_stderr():
-        plan = load_plan(config, overrides, out)
+        plan = as_begun(load_plan(config, overrides, out))
         openings: dict[str, Outcome] = {}
         failures = asyncio.run(report(check_plan(plan, live, openings)))
         with suppress(UserError):  # a fault in the agent's parts is among the findings

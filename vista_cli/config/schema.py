@@ -137,6 +137,9 @@ class Config(Section):
     assets: Path | None = Field(
         default=None, description="The folder of games. Default: the cache, filled on first use."
     )
+    options: dict[str, Any] = Field(
+        default={}, description="The benchmark's own settings, such as GameWorld's `protocol`."
+    )
     seed: int = Field(
         default=0, ge=0, lt=2**31, description="Seeds the games, the visual-memory tasks and the explorer."
     )

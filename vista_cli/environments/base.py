@@ -170,6 +170,12 @@ class Benchmark(ABC):
     solver: ClassVar[str | None] = None  # `module:Class` of the scripted player that `provider: reference` means
     departures: ClassVar[Sequence[str]] = ()  # from the published protocol, shown beside published figures
 
+    def with_options(self, options: Json) -> Benchmark:
+        """The benchmark whose `catalog` follows the config's `options`. They must show in each task's `version`."""
+        if options:
+            raise UserError(f"options: {self.name} has none.")
+        return self
+
     @abstractmethod
     def catalog(self, assets: Path | None, games: Sequence[str] | None) -> Catalog:
         """The tasks of `games`, or all of them."""
@@ -195,6 +201,14 @@ class Benchmark(ABC):
     def published(self, tasks: Sequence[Task]) -> Sequence[Published]:
         """Other people's figures, if `tasks` is the set that they played."""
         return ()
+
+    def protocol_of(self, tasks: Sequence[Task]) -> str | None:
+        """Its name, for a benchmark that has several whose scores cannot be compared."""
+        return None
+
+    def actions_in(self, task: Task) -> int:
+        """The limit where the config sets none."""
+        return task.actions or self.actions
 
     def known_as(self, task: Task) -> Sequence[str]:
         """The names by which a model might know the task's game."""

@@ -145,7 +145,7 @@ def read_catalog(config: Config) -> tuple[Path | None, Catalog]:
         raise UserError(f"assets: {assets} is not a folder.")
     if assets is None and benchmark.needs_assets:
         assets = cached_assets(benchmark)
-    catalog = benchmark.catalog(assets, config.games)
+    catalog = benchmark.with_options(config.options).catalog(assets, config.games)
     if not catalog.tasks:
         raise UserError(f"assets: {assets} holds no {benchmark.name} games.")
     for task in catalog.tasks:
@@ -166,7 +166,7 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, own
             assets=assets,
             seed=config.seed,
             repeat=repeat,
-            actions=config.limits.actions or task.actions or get_benchmark(config.benchmark).actions,
+            actions=action_limit(config, task),
             level_cutoff=config.limits.level_cutoff,
             clock=config.clock,
             browser=config.browser,
@@ -184,6 +184,10 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, own
             trace=trace,
             guides=guides,
         )
+
+
+def action_limit(config: Config, task: Task) -> int:
+    return config.limits.actions or get_benchmark(config.benchmark).actions_in(task)
 
 
 def read_guides(run: Path, out: Path, task: Task) -> tuple[str, ...]:

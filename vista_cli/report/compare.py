@@ -120,6 +120,8 @@ def check_comparable(a: RunResult, b: RunResult, shared: bool) -> None:
     reasons = []
     if a.record.benchmark != b.record.benchmark:
         reasons.append(f"they are of different benchmarks, {a.record.benchmark} and {b.record.benchmark}")
+    elif a.scoring.protocol and b.scoring.protocol and a.scoring.protocol != b.scoring.protocol:
+        reasons.append(f"they were played under different protocols, {a.scoring.protocol} and {b.scoring.protocol}")
     elif not ours.keys() & theirs.keys():
         reasons.append("they have no game in common")
     elif unshared and not shared:

@@ -269,6 +269,8 @@ def settings(run: RunResult) -> Iterator[str]:
         yield f"The user's own files, by SHA-256: {', '.join(f'{name} {value}' for name, value in files.items())}."
     if replaced := [key for key in config.model.extra_body if key in LOGGED_FIELDS]:
         yield f"model.extra_body set {', '.join(replaced)}, so the model may not have been sent what the log records."
+    if run.scoring.protocol:
+        yield f"Played under the {run.scoring.protocol} protocol."
     if run.scoring.clocked:
         yield f"Played on the {config.clock} clock."
 

@@ -75,6 +75,7 @@ class RunScore:
     model: str | None
     preset: str
     clock: str | None
+    protocol: str | None
     first_encounter: bool
     files: dict[str, str]
     versions: dict[str, str]
@@ -173,6 +174,7 @@ def score_run(run: RunResult) -> RunScore:
         model=config.model.name,
         preset=config.agent.preset,
         clock=config.clock if scoring.clocked else None,
+        protocol=scoring.protocol,
         first_encounter=config.agent.guides is None,
         files=record.own_files,
         versions=versions,

@@ -34,6 +34,7 @@ class Scoring:
     cautions: list[str]
     published: list[Published]
     level_cutoff: float | None = None  # that its own harness applies
+    protocol: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,10 +65,12 @@ type Scorer = Benchmark | SavedScoring  # either turns play into scores
 def scoring_of(scorer: Scorer, tasks: Sequence[Task]) -> Scoring:
     if isinstance(scorer, SavedScoring):
         return scorer if [task.id for task in tasks] == scorer.tasks else replace(scorer, published=[])
+    limits = {scorer.actions_in(task) for task in tasks}
     return Scoring(
         metric=scorer.metric,
         mean=scorer.mean,
-        actions=scorer.actions,
+        actions=limits.pop() if len(limits) == 1 else scorer.actions,
+        protocol=scorer.protocol_of(tasks),
         clocked=scorer.clocked,
         baseline=scorer.baseline_of(tasks),
         departures=list(scorer.departures),

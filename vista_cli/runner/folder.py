@@ -96,11 +96,14 @@ def played_arms(plan: Plan, stored: StoredEpisodes, shared: bool = False) -> lis
 
 def starting_points_of(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[StartingPoint]:
     """Where these episodes start, or have started. Nothing is written."""
+    return find_starting_points(as_begun(plan), specs, played_arms(plan, StoredEpisodes()))
+
+
+def as_begun(plan: Plan) -> Plan:
+    """As `take_over` would have it played. Nothing is written."""
     fixed_arms = played_arms(plan, StoredEpisodes())
-    plan = as_recorded(
-        plan, {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if plan.arm_folder(arm) in fixed_arms}
-    )
-    return find_starting_points(plan, specs, fixed_arms)
+    folders = {arm: plan.arm_folder(arm) for arm in plan.arms}
+    return as_recorded(plan, {arm: read_record(folder) for arm, folder in folders.items() if folder in fixed_arms})
 
 
 def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:

@@ -12,7 +12,7 @@ from vista_cli.environments.shared import Shared
 from vista_cli.files import digest
 from vista_cli.harness.arguments import compact
 from vista_cli.plan.arc_recordings import Recording
-from vista_cli.plan.episodes import EpisodeSpec, Plan, make_plan
+from vista_cli.plan.episodes import EpisodeSpec, Plan, action_limit, make_plan
 from vista_cli.report.episode_result import changed_inputs
 from vista_cli.results import migrations
 from vista_cli.results.record import ADDRESS_CHANGED, BY_TASK, RunRecord
@@ -68,8 +68,9 @@ def as_recorded(plan: Plan, records: dict[str | None, RunRecord]) -> Plan:
     episodes = []
     for spec in plan.episodes:
         task = recorded.get((spec.arm, spec.task.id))
-        renamed = task is not None and task.version in spec.task.former_versions
-        episodes.append(replace(spec, task=task) if task and renamed else spec)
+        if task and task.version in spec.task.former_versions:
+            spec = replace(spec, task=task, options=replace(spec.options, actions=action_limit(spec.config, task)))
+        episodes.append(spec)
     return replace(plan, episodes=episodes)
 
 

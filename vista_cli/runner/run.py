@@ -18,7 +18,7 @@ from vista_cli.results.stored_episode import StoredEpisodes
 from vista_cli.results.totals import Tally
 from vista_cli.runner.budget import Budget
 from vista_cli.runner.control import Control, finished_progress, progress_of
-from vista_cli.runner.folder import find_episode, moved_servers, spent_so_far, take_over
+from vista_cli.runner.folder import as_begun, find_episode, moved_servers, spent_so_far, take_over
 from vista_cli.runner.lifecycle import Runtime, run_episode
 from vista_cli.runner.locks import brief_lock, busy, claim, claim_path, held_claims, locked
 from vista_cli.runner.readiness import check_parts, check_player
@@ -46,7 +46,7 @@ async def open_run(plan: Plan, redo: Sequence[str] = (), choose: Choice | None =
 
     With `choose`, only the episodes that it picks are held, and other processes may take the rest in the same way.
     """
-    for spec in plan.first_episodes:
+    for spec in as_begun(plan).first_episodes:
         check_parts(spec)
     async with Shared() as shared:
         prepared = await get_benchmark(plan.config.benchmark).prepare(plan.episodes[0].options, shared)

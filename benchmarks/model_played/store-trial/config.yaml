@@ -1,3 +1,3 @@
 benchmark: ai-gamestore
-games: [game1, game8, game9]
+games: [game1, game7, game8, game9]
 agent: {preset: lean}

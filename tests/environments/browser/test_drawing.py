@@ -70,6 +70,79 @@ def test_draws_that_are_wiped_unseen_are_left_out(lab):
     assert seat.read("drawn") - before == 1
 
 
+# Each frame paints `first`, carries it through `second`, and shows that; `show` draws a texture over all of the target.
+PASSES = """
+    const surface = Object.assign(document.createElement("canvas"), { width: 160, height: 60 });
+    document.body.append(surface);
+    let drawn = 0;
+    const gl = surface.getContext("webgl2", { antialias: false });
+    const program = gl.createProgram();
+    for (const [kind, source] of [
+        [gl.VERTEX_SHADER, "attribute vec2 at; void main() { gl_Position = vec4(at, 0, 1); }"],
+        [gl.FRAGMENT_SHADER, `precision mediump float; uniform sampler2D from; uniform vec4 add;
+            void main() { gl_FragColor = texture2D(from, vec2(.5)) + add; }`],
+    ]) {
+        const shader = gl.createShader(kind);
+        gl.shaderSource(shader, source);
+        gl.compileShader(shader);
+        gl.attachShader(program, shader);
+    }
+    gl.linkProgram(program);
+    gl.useProgram(program);
+    const [from, add] = ["from", "add"].map((name) => gl.getUniformLocation(program, name));
+    const heap = new Float32Array(1 << 20);
+    heap.set([-1, -1, 3, -1, -1, 3], 100);
+    gl.bindBuffer(gl.ARRAY_BUFFER, gl.createBuffer());
+    gl.enableVertexAttribArray(0);
+    gl.vertexAttribPointer(0, 2, gl.FLOAT, false, 0, 0);
+    const [black, first, second] = [0, 1, 2].map((unit) => {
+        gl.activeTexture(gl.TEXTURE0 + unit);
+        const texture = gl.createTexture();
+        gl.bindTexture(gl.TEXTURE_2D, texture);
+        gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, 1, 1, 0, gl.RGBA, gl.UNSIGNED_BYTE, new Uint8Array([0, 0, 0, 255]));
+        return { texture, unit };
+    });
+    const buffer = gl.createFramebuffer();
+    const text = Object.assign(document.createElement("canvas"), { width: 1, height: 1 });
+    const onto = (target, wiped = true) => {
+        gl.bindFramebuffer(gl.FRAMEBUFFER, target && buffer);
+        if (target) gl.framebufferTexture2D(gl.FRAMEBUFFER, gl.COLOR_ATTACHMENT0, gl.TEXTURE_2D, target.texture, 0);
+        if (wiped) gl.clear(gl.COLOR_BUFFER_BIT);
+    };
+    const show = (source, red = 0) => {
+        gl.getAttribLocation(program, "at");
+        gl.bufferData(gl.ARRAY_BUFFER, heap, gl.STREAM_DRAW, 100, 6);
+        gl.uniform1i(from, source.unit);
+        gl.uniform4f(add, red / 255, 0, 0, 0);
+        gl.drawArrays(gl.TRIANGLES, 0, 3);
+    };"""
+SPY_2 = SPY.replace("let drawn = 0;", "").replace("WebGLRendering", "WebGL2Rendering")
+
+
+@pytest.mark.parametrize(
+    ("scene", "red", "draws"),
+    [
+        ("onto(first); show(black, game.x); onto(second); show(first, 1); onto(null); show(second)", 121, 3),
+        ("onto(null); show(first); onto(first); show(black, game.x)", 119, 3),  # it shows the frame before
+        ("onto(second); show(first, 1); onto(first); show(second); onto(null); show(first)", 120, 241),  # a sum
+        ("if (game.x === 7) { onto(first); show(black, 77) } onto(null); show(first)", 77, 2),  # kept for later
+        ("gl.enable(gl.BLEND); gl.blendFunc(gl.ONE, gl.ONE); onto(null, false); show(black, 2)", 2, 1),  # never clears
+        (
+            """const pen = text.getContext("2d"); pen.fillStyle = `rgb(${game.x} 0 0)`; pen.fillRect(0, 0, 1, 1);
+            gl.texImage2D(gl.TEXTURE_2D, 0, gl.RGBA, gl.RGBA, gl.UNSIGNED_BYTE, text); pen.clearRect(0, 0, 1, 1);
+            onto(null); show(second)""",
+            120,
+            1,
+        ),
+    ],
+)
+def test_only_the_passes_that_the_last_frame_needs_are_drawn(lab, scene, red, draws):
+    script = f"{SPY_2} {PASSES} onFrame = () => {{ if (game.x) {{ {scene} }} }}"
+    seat = lab.seat("gameworld", gameworld_assets(script=script))
+    seat.play(press("ArrowRight", 2))
+    assert (seat.pixel(80, 90), seat.read("drawn")) == ((red, 0, 0), draws)
+
+
 @pytest.mark.parametrize("setting", ["fillStyle = '#00000030'", "globalAlpha = 0.2", "translate(30, 0)"])
 def test_a_fill_that_does_not_hide_everything_keeps_what_is_under_it(lab, setting):
     script = f"""

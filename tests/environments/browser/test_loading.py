@@ -191,11 +191,15 @@ def test_what_the_browser_does_not_report_on_or_does_not_finish_reading_is_not_w
     script = """
         new Worker("worker.js");
         new Audio("long.wav");
+        new Audio("long.wav?unwanted").preload = "none";
+        setTimeout(() => document.body.append(document.querySelector("script[src='moved.js']")), 100);
+        document.write('<script src="moved.js"><' + '/script>');
         fetch("long.wav", { cache: "no-store" });
         new Image().src = "https://example.invalid/tracker.gif";
         document.body.append(Object.assign(document.createElement("script"), { src: "missing.js" }));"""
     assets = gamestore_assets(game1=script)
     write(STORE / "worker.js", "")
+    write(STORE / "moved.js", "")
     with wave.open(str(STORE / "long.wav"), "wb") as sound:
         sound.setparams((1, 2, 44100, 0, "NONE", ""))
         sound.writeframes(bytes(60_000_000))

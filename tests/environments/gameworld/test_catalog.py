@@ -35,7 +35,7 @@ def test_games_and_tasks_are_picked_by_either_id_and_game_files_may_be_nested():
     GAME.rename(GAME.parent / "puzzle" / GAME.name)
     assert [(task.id, task.game, task.actions) for task in tasks(["12_PAIR", "01_02"])] == [
         ("01_02", "01_walker", 7),
-        ("12_01", "12_pair", None),
+        ("12_01", "12_pair", 100),
         ("12_02", "12_pair", 7),
     ]
 
@@ -154,7 +154,7 @@ def test_scores_overall_and_by_genre():
 
 
 def test_published_figures_are_shown_only_for_all_170_tasks():
-    everything = [Task(id=name, game=name[:2], version="1") for name in TASKS]
+    everything = [Task(id=name, game=name[:2], version="1", actions=100, info={"protocol": "paper"}) for name in TASKS]
     assert len(everything) == 170
     assert [figure.score for figure in WORLD.published(everything)] == [63.3, 55.3, 40.0]
     assert not WORLD.published(everything[1:])

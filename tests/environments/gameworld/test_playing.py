@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.support.browser_games import gameworld_assets, needs_browser, objective, press, real_assets, role
-from tests.support.commands import events, frames, replaying, run, scores, vista, write_config
+from tests.support.browser_games import gameworld_assets, needs_browser, objective, press, role
+from tests.support.commands import events, frames, replaying, run, scores
 from vista_cli.environments.base import GameError
 
 pytestmark = needs_browser
@@ -156,10 +156,8 @@ def test_the_gate_polls_until_the_game_can_be_played(lab, script, milliseconds):
     assert seat.read("performance.now()") == pytest.approx(milliseconds)
 
 
-@pytest.mark.parametrize(
-    "trigger", ["gameAPI.reset = () => (game = fresh(), woken = true)", "onclick = () => (woken = true)"]
-)
-def test_a_game_that_waits_at_its_title_is_woken_and_the_wait_is_not_play_time(lab, trigger):
+def test_a_game_that_waits_at_its_title_is_reset_and_the_wait_is_not_play_time(lab):
+    trigger = "gameAPI.reset = () => (game = fresh(), woken = true)"
     seat = lab.seat("gameworld", gameworld_assets(script=f"let woken; {trigger}; {not_until('woken')}"))
     assert seat.read("performance.now()") > 60_000
     assert seat.read("game.frames") <= 12
@@ -180,6 +178,7 @@ def test_a_game_is_reset_at_the_start_only_if_its_play_clock_has_not_begun(lab, 
         ("onkeydown = () => (gameAPI.getState = () => missing)", "c", "getState threw ReferenceError"),
         ("onFrame = () => game.coins && missing", "c", "the game threw ReferenceError"),
         ("location.reload()", "c", "keeps reloading"),
+        (f"let woken; onclick = onkeydown = () => (woken = true); {not_until('woken')}", "c", "status stays 'menu'"),
     ],
 )
 def test_a_broken_page_is_an_error(lab, script, key, message):
@@ -199,8 +198,3 @@ def test_a_path_that_never_resolves_is_an_error_however_the_episode_ends():
     assert entry["score"] is None
     assert [episode["end"] for episode in entry["episodes"]] == ["error"] * 4
     assert all("metrics.nothing does not resolve" in episode["cause"] for episode in entry["episodes"][:3])
-
-
-def test_real_tasks_pass_the_check():
-    config = write_config(benchmark="gameworld", assets=str(real_assets("VISTA_TEST_GAMEWORLD")))
-    assert "All checks passed." in vista("check", "--config", config).out

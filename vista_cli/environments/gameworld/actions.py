@@ -106,7 +106,7 @@ def description(controls: Controls) -> str:
     if "press_keys" in names:
         sentences.append("`keys` is two allowed keys held together, never opposites.")
     if "type" in names:
-        sentences.append("`text` is up to 5 allowed keys, typed over 2 seconds by default.")
+        sentences.append(f"`text` is up to 5 allowed keys, typed over {controls.typing_duration:g} seconds by default.")
     sentences.append("An invalid call, or a reply with no call, costs a step.")
     return " ".join(sentences)
 
@@ -150,7 +150,7 @@ def frames_of(action: Action, controls: Controls, game: GameSpec) -> int:
     seconds = None if action.action == "click" else action.duration
     if seconds is None:
         usual = (controls.key_durations.get(key, controls.hold_duration) for key in keys_of(action))
-        seconds = MAX_SECONDS if action.action == "type" else max(usual, default=controls.hold_duration)
+        seconds = controls.typing_duration if action.action == "type" else max(usual, default=controls.hold_duration)
     return round(min(max(seconds, 0), MAX_SECONDS) * game.speed_multiplier * RATE)
 
 

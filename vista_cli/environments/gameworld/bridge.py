@@ -1,6 +1,6 @@
 """Driving a GameWorld page: its inputs, its state, its reset and the readiness gate."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from vista_cli.data import Json
@@ -12,7 +12,6 @@ CALL_FRAMES = 30  # in one call, after which the clock also waits for files that
 POLL_FRAMES = 18  # 0.3 s
 POLLS = 200  # 60 s
 FAST_POLLS = 40  # a page that is still loading after these may be waiting on a worker, so it gets real time
-WAKE_POLLS = 17
 SETTLE_FRAMES = 6
 MAX_RELOADS = 5
 
@@ -30,8 +29,8 @@ def state_in(answer: Json) -> Json:
 class Bridge:
     """The runner's side of one page's `gameAPI`, keyboard and mouse."""
 
-    def __init__(self, tab: Tab, size: tuple[int, int]) -> None:
-        self._tab, self._centre = tab, (size[0] // 2, size[1] // 2)
+    def __init__(self, tab: Tab) -> None:
+        self._tab = tab
         self._answer: Json = {}  # at the last poll
 
     async def send(self, inputs: Iterable[Input]) -> None:
@@ -68,12 +67,13 @@ class Bridge:
         return state_in(answer)
 
     async def open(self) -> Json:
-        state = await self.ready()
-        # A bridge may call its main menu ready. Its play clock has not started then, and a reset starts the game.
-        if state.get("gameTimeMs", 0) is None:
-            await self._tab.call("reset")
-            return await self.ready()
-        return state
+        """Some bridges wait at their main menu until a reset. They may call it ready, with no play clock yet."""
+        if await self._poll():
+            state = await self._settle()
+            if state.get("gameTimeMs", 0) is not None:
+                return state
+        await self._tab.call("reset")
+        return await self.ready()
 
     async def reset(self) -> Json:
         if not self._tab.health.leaving:
@@ -85,17 +85,20 @@ class Bridge:
 
     async def ready(self) -> Json:
         """Run the game until it can be played, and give its state then."""
-        if await self._poll(POLLS) or await self._wake():
-            await self._tab.call("run", SETTLE_FRAMES)
-            return state_in(self._answer)
+        if await self._poll():
+            return await self._settle()
         seen = self._answer.get("error") or f"its status stays {state_in(self._answer).get('status')!r}"
         if self._tab.health.error:
             seen += f"; the page threw {self._tab.health.error}"
         raise GameError(f"the game never became ready: {seen}")
 
-    async def _poll(self, polls: int, done: Callable[[Json], bool] = is_ready) -> bool:
+    async def _settle(self) -> Json:
+        await self._tab.call("run", SETTLE_FRAMES)
+        return state_in(self._answer)
+
+    async def _poll(self) -> bool:
         tab, reloads = self._tab, 0
-        for number in range(polls + 1):
+        for number in range(POLLS + 1):
             if tab.health.leaving:
                 reloads += 1
                 if reloads > MAX_RELOADS:
@@ -103,23 +106,6 @@ class Bridge:
                 await tab.load(tab.health.leaving)
             paced = number > FAST_POLLS and state_in(self._answer).get("status") == "loading"
             self._answer = await tab.call("poll", POLL_FRAMES if number else 0, paced, shown=False)
-            if done(state_in(self._answer)) and not tab.health.leaving:
-                return True
-        return False
-
-    async def _wake(self) -> bool:
-        """Some games wait at their title for a reset or any input. Without one, their tasks could not be played."""
-        nudges: list[list[Input]] = [
-            [],
-            [("key_down", "Space"), ("run", SETTLE_FRAMES), ("key_up", "Space")],
-            [("key_down", "Enter"), ("run", SETTLE_FRAMES), ("key_up", "Enter")],
-            [("move", self._centre), ("button_down", "left"), ("run", SETTLE_FRAMES), ("button_up", "left")],
-        ]
-        for nudge in nudges:
-            # A reset before each, or the time spent waiting would count in a task whose goal is to survive.
-            await self._tab.call("reset")
-            await self._poll(WAKE_POLLS, lambda state: state.get("status") not in (None, "loading"))
-            await self.send(nudge)
-            if await self._poll(WAKE_POLLS):
+            if is_ready(state_in(self._answer)) and not tab.health.leaving:
                 return True
         return False

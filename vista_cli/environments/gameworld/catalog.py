@@ -1,6 +1,7 @@
 """The tasks in a folder laid out as upstream's two repositories are. Ids come from the paths."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -9,7 +10,8 @@ from pydantic import ValidationError
 
 from vista_cli.environments.base import Catalog, Task, select
 from vista_cli.environments.browser.benchmark import folder_version
-from vista_cli.environments.gameworld.public import GENRES, genre_of
+from vista_cli.environments.gameworld.protocols import PAPER, Protocol, told_by
+from vista_cli.environments.gameworld.public import GENRES, NOTICE_FILE, TITLES, genre_of
 from vista_cli.environments.gameworld.specs import GameSpec, Spec, TaskSpec
 from vista_cli.errors import UserError, explain
 from vista_cli.files import digest, read_input
@@ -40,9 +42,25 @@ def the_only(paths: list[Path]) -> Path:
     return paths[0]
 
 
-def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
-    """Only the files of the wanted tasks are read, so a fault in another blocks nothing."""
+def upstream_holds(game_files: dict[str, list[Path]]) -> Iterator[float]:
+    """Of all upstream's titles in the folder, so that the choice of games cannot change the protocol."""
+    for path in (path for title in TITLES for path in game_files.get(title, ())):
+        with suppress(UserError):
+            for controls in (role.computer_use_controls for role in read_spec(path, GameSpec).game_roles):
+                yield from (controls.hold_duration, *controls.key_durations.values())
+
+
+def protocol_of(assets: Path, game_files: dict[str, list[Path]], chosen: Protocol | None) -> Protocol | None:
+    told = told_by(upstream_holds(game_files))
+    if told and chosen and told != chosen:
+        raise UserError(f"options.protocol: the key holds in {assets} are those of `{told.name}`, not `{chosen.name}`.")
+    return told or chosen or (PAPER if (assets / NOTICE_FILE).is_file() else None)
+
+
+def read_catalog(assets: Path, wanted: Sequence[str] | None, chosen: Protocol | None = None) -> Catalog:
+    """A fault in a file blocks only the runs that want its tasks."""
     game_files = by_name(assets / "catalog" / "games", "**/*.yaml")
+    of_catalog = protocol_of(assets, game_files, chosen)
     task_files = by_name(assets / "catalog" / "tasks", "*/*.yaml")
     games_of = {name: [path.parent.name for path in paths] for name, paths in task_files.items()}
     versions: dict[str, str] = {}
@@ -57,13 +75,18 @@ def read_catalog(assets: Path, wanted: Sequence[str] | None) -> Catalog:
             versions[game] = game_version(game_file, assets / "benchmark" / game)
         spec = read_spec(path, TaskSpec)
         files = {"game_file": game_file, "task_file": path}
+        protocol = of_catalog or (None if spec.evaluator_config.objective else PAPER)  # the April schema is older
+        name_of_protocol = protocol.name if protocol else None
+        as_paper = digest((versions[game] + spec.model_dump_json(exclude_defaults=True)).encode())[:8]
         tasks.append(
             Task(
                 id=name,
                 game=game,
-                version=digest((versions[game] + spec.model_dump_json(exclude_defaults=True)).encode())[:8],
-                actions=spec.max_steps,
-                info={key: file.relative_to(assets).as_posix() for key, file in files.items()},
+                version=as_paper if protocol is PAPER else digest(f"{as_paper} {name_of_protocol}".encode())[:8],
+                actions=spec.max_steps or (protocol.steps if protocol else None),
+                info={key: file.relative_to(assets).as_posix() for key, file in files.items()}
+                | {"protocol": name_of_protocol},
+                former_versions=() if protocol is PAPER or chosen else (as_paper,),
             )
         )
     games = set[str]().union(*games_of.values())

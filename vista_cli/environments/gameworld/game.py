@@ -11,14 +11,15 @@ from vista_cli.environments.gameworld import actions
 from vista_cli.environments.gameworld.bridge import Bridge
 from vista_cli.environments.gameworld.catalog import read_spec
 from vista_cli.environments.gameworld.evaluator import Evaluator, Verdict, ending
-from vista_cli.environments.gameworld.specs import GameSpec, RoleSpec, TaskSpec, address
+from vista_cli.environments.gameworld.protocols import rules_of
+from vista_cli.environments.gameworld.specs import Controls, GameSpec, RoleSpec, TaskSpec, address
 from vista_cli.environments.shared import Shared
 
 TWO_ROLES = "The other player moves after each of your actions, so only the first is played."
 
 
-def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec) -> Role:
-    controls, prompt = role.computer_use_controls, role.prompt
+def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec, controls: Controls) -> Role:
+    prompt = role.prompt
     sections = (game.game_rules, prompt.role_section, prompt.computer_use_controls_section, f"Task: {task.task_prompt}")
     return Role(
         name=role.name,
@@ -36,8 +37,8 @@ class WorldGame(BrowserGame):
         assert options.assets is not None
         self._game = game = read_spec(options.assets / task.info["game_file"], GameSpec)
         self._task = read_spec(options.assets / task.info["task_file"], TaskSpec)
-        self._controls = [role.computer_use_controls for role in game.game_roles]
-        self.roles = [role_of(game, self._task, role) for role in game.game_roles]
+        self._controls = [role.computer_use_controls.under(rules_of(task)) for role in game.game_roles]
+        self.roles = [role_of(game, self._task, *pair) for pair in zip(game.game_roles, self._controls, strict=True)]
         files = GameFiles(
             root=options.assets / "benchmark" / task.game,
             address=address(game.url, self._task.game_url_suffix),
@@ -47,7 +48,7 @@ class WorldGame(BrowserGame):
         super().__init__(files, task, options, shared)
 
     async def begin(self) -> Observation:
-        self._bridge = Bridge(self.tab, (self._game.width, self._game.height))
+        self._bridge = Bridge(self.tab)
         self._evaluator = Evaluator(self._task)
         self._role = self._steps = 0
         self._evaluator.notice(await self._bridge.open())

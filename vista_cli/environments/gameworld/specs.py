@@ -6,6 +6,7 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, field_validator, model_validator
 
 from vista_cli.environments.gameworld.key_names import key_name
+from vista_cli.environments.gameworld.protocols import PAPER, Protocol
 
 Key = Annotated[str, BeforeValidator(key_name), Field(min_length=1)]
 Seconds = Annotated[float, Field(ge=0)]
@@ -31,9 +32,14 @@ class Rule(Spec):
 
 class Controls(Spec):
     allowed_keys: tuple[Key, ...] = ()
-    hold_duration: Seconds = 0.2
+    hold_duration: Seconds = PAPER.hold
     key_durations: dict[Key, Seconds] = {}
     allow_clicks: bool = True
+    typing_duration: Seconds = Field(default=PAPER.typing, exclude=True)  # the protocol's, and in no file
+
+    def under(self, protocol: Protocol) -> Self:
+        hold = self.hold_duration if "hold_duration" in self.model_fields_set else protocol.hold
+        return self.model_copy(update={"hold_duration": hold, "typing_duration": protocol.typing})
 
 
 class Prompt(Spec):

@@ -1,7 +1,7 @@
 """One picture of a real-time game: the present frame, and the frames that led up to it."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from PIL import Image, ImageDraw
 
@@ -12,8 +12,28 @@ from vista_cli.harness.screen import BACKDROP, LABEL, MARGIN, evenly_spaced, lab
 from vista_cli.results.events import Step
 
 MOST_TILES = 12
-LAST_MOMENTS = 4  # frames that are all shown, since speeds are read from them
-LONGEST_SIDE = 1568  # above which some APIs shrink a picture, and its coordinates with it
+LAST_MOMENTS = 4  # frames that are all shown where there is room, since speeds are read from them
+# Above these some APIs shrink a picture, and its coordinates with it.
+LONGEST_SIDE, MOST_PIXELS = 1568, 1_190_000
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    tile: tuple[int, int]
+    corners: list[tuple[int, int]]  # of the tiles' labels, in reading order
+
+
+def layout_for(width: int, height: int) -> Layout:
+    """Half-size tiles beside the frame and then under it; or, if it is wide, quarter-size tiles under it."""
+    beside = 2 * width + 3 * MARGIN <= LONGEST_SIDE
+    shrink = 2 if beside else 4
+    tile = (max(1, width // shrink), max(1, height // shrink))
+    across, down = tile[0] + MARGIN, tile[1] + LABEL
+    corners = [(width + MARGIN + x * across, y * down) for y in (0, 1) for x in (0, 1)] if beside else []
+    top = max(height, 2 * down if beside else 0)
+    rows = max(0, (MOST_PIXELS // (4 * across) - top) // down)
+    corners += [(x * across, top + y * down) for y in range(min(rows, MOST_TILES)) for x in range(4)]
+    return Layout(tile, corners[:MOST_TILES])
 
 
 def frames_leading_up(store: FrameStore, steps: Sequence[Step]) -> list[Place]:
@@ -24,26 +44,21 @@ def frames_leading_up(store: FrameStore, steps: Sequence[Step]) -> list[Place]:
         places = [(steps[-1].turn, index) for index in store.shown_of(steps[-1])]
     keys = [store.turns[turn].frames[index] for turn, index in places]
     differing = [place for place, key, following in zip(places, keys, keys[1:], strict=False) if key != following]
-    earlier, latest = differing[:-LAST_MOMENTS], differing[-LAST_MOMENTS:]
-    spread = [earlier[number] for number in evenly_spaced(len(earlier), MOST_TILES - len(latest))] if earlier else []
-    return [*spread, *latest]
+    room = len(layout_for(*store.frame(-1).size).corners)
+    if len(differing) <= room:
+        return differing
+    last = len(differing) - min(LAST_MOMENTS, room // 2)
+    earlier, latest = differing[:last], differing[last:]
+    return [*(earlier[number] for number in evenly_spaced(len(earlier), room - len(latest))), *latest] if room else []
 
 
 def motion_picture(store: FrameStore, places: Sequence[Place]) -> Frame:
     """The present frame keeps its size and its place at the top left. The others are in reading order beside it."""
     present = store.frame(-1).image.convert("RGB")
-    beside = 2 * present.width + 3 * MARGIN <= LONGEST_SIDE
-    shrink = 2 if beside else 4 if len(places) > 6 else 3
-    size = (max(1, present.width // shrink), max(1, present.height // shrink))
-    pitch = (size[0] + MARGIN, size[1] + LABEL)
-    corners = [(present.width + MARGIN + x * pitch[0], y * pitch[1]) for y in (0, 1) for x in (0, 1)] if beside else []
-    top, columns = max(present.height, 2 * pitch[1] if beside else 0), 4 if beside else shrink
-    corners += [
-        (x * pitch[0], top + y * pitch[1]) for y in range(math.ceil(MOST_TILES / columns)) for x in range(columns)
-    ]
-    corners = corners[: len(places)]
+    layout = layout_for(*present.size)
+    size, corners = layout.tile, layout.corners[: len(places)]
     width = max(present.width, *(x + size[0] for x, _ in corners))
-    picture = Image.new("RGB", (width, max(present.height, corners[-1][1] + pitch[1])), BACKDROP)
+    picture = Image.new("RGB", (width, max(present.height, corners[-1][1] + size[1] + LABEL)), BACKDROP)
     picture.paste(present)
     draw = ImageDraw.Draw(picture)
     for (turn, index), (x, y) in zip(places, corners, strict=True):
