@@ -36,13 +36,9 @@ def take_over(
     In a folder that is `shared` with `vista mcp` servers the settings are fixed, even before anything has been played.
     """
     versions = {"vista": __version__, "protocol": str(get_benchmark(plan.config.benchmark).protocol)} | prepared
-    recorded = {arm: read_record(plan.arm_folder(arm)) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
+    recorded = [arm for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()]
     fixed_arms = played_arms(plan, stored, shared)
-    binding = {
-        arm: record
-        for arm, record in recorded.items()
-        if shared or plan.arm_folder(arm) in fixed_arms or played(plan.arm_folder(arm), stored)
-    }
+    binding = binding_records(plan, stored, shared)
     check_layout(plan, recorded)
     plan = as_recorded(plan, binding)
     records = {arm: make_record(plan, arm, versions) for arm in plan.arms}
@@ -101,9 +97,18 @@ def starting_points_of(plan: Plan, specs: Sequence[EpisodeSpec]) -> list[Startin
 
 def as_begun(plan: Plan) -> Plan:
     """As `take_over` would have it played. Nothing is written."""
-    fixed_arms = played_arms(plan, StoredEpisodes())
-    folders = {arm: plan.arm_folder(arm) for arm in plan.arms}
-    return as_recorded(plan, {arm: read_record(folder) for arm, folder in folders.items() if folder in fixed_arms})
+    return as_recorded(plan, binding_records(plan, StoredEpisodes()))
+
+
+def binding_records(plan: Plan, stored: StoredEpisodes, shared: bool = False) -> dict[str | None, RunRecord]:
+    """Of the arms whose settings can no longer change."""
+    fixed_arms = played_arms(plan, stored, shared)
+    folders = {arm: plan.arm_folder(arm) for arm in plan.arms if (plan.arm_folder(arm) / RECORD).exists()}
+    return {
+        arm: read_record(folder)
+        for arm, folder in folders.items()
+        if shared or folder in fixed_arms or played(folder, stored)
+    }
 
 
 def check_layout(plan: Plan, recorded: Collection[str | None]) -> None:
