@@ -1,7 +1,6 @@
-"""Seconds a step of browser games takes through `vista run`, beside two kinds of real-time stepping.
+"""Seconds a step of AI GameStore takes through `vista run`, beside two kinds of real-time stepping.
 
-    uv run python benchmarks/browser_speed.py ai-gamestore ASSETS [GAME...]
-    uv run python benchmarks/browser_speed.py gameworld ASSETS [GAME or TASK...]
+    uv run python benchmarks/browser_speed.py ASSETS [GAME...]
 
 virtual  `vista run` as shipped, replaying seeded random keys. Start-up is left out, as in the other two.
 real     the same with `clock: real`.
@@ -27,24 +26,17 @@ from vista_cli.environments.shared import Shared
 
 HOLD_SECONDS = 0.2
 STORE_KEYS = {"UP": "ArrowUp", "LEFT": "ArrowLeft", "RIGHT": "ArrowRight", "SPACE": "Space", "Z": "z", "D": "d"}
-READY = """async () => {
-    const state = await window.gameAPI?.getState();
-    return state?.is_actionable ?? ["ready", "playing"].includes(state?.status);
-}"""
 
 
-def trace(game, store: bool, steps: int) -> list[dict]:
+def trace(steps: int) -> list[dict]:
     rng = random.Random(0)
-    if store:
-        return [{"segments": [[f"HOLD_{rng.choice(list(STORE_KEYS))}"] for _ in range(5)]} for _ in range(steps)]
-    keys = game.roles[0].action.model_json_schema()["properties"]["key"]["enum"]
-    return [{"action": "press_key", "key": rng.choice(keys), "duration": HOLD_SECONDS} for _ in range(steps)]
+    return [{"segments": [[f"HOLD_{rng.choice(list(STORE_KEYS))}"] for _ in range(5)]} for _ in range(steps)]
 
 
-def through_vista(benchmark: str, assets: Path, task: str, actions: list[dict], clock: str) -> float:
+def through_vista(assets: Path, task: str, actions: list[dict], clock: str) -> float:
     with tempfile.TemporaryDirectory() as scratch:
         Path(scratch, f"{task}.json").write_text(json.dumps({"actions": actions}), encoding="utf-8")
-        config = {"benchmark": benchmark, "assets": str(assets), "games": [task], "clock": clock}
+        config = {"benchmark": "ai-gamestore", "assets": str(assets), "games": [task], "clock": clock}
         config["model"] = {"provider": "replay", "traces": scratch}
         (path := Path(scratch, "speed.yaml")).write_text(json.dumps(config), encoding="utf-8")
         command = [sys.executable, "-m", "vista_cli", "run", "--config", str(path), "--out", scratch]
@@ -54,7 +46,7 @@ def through_vista(benchmark: str, assets: Path, task: str, actions: list[dict], 
     return (times[-1] - times[0]) / (len(times) - 1)
 
 
-async def on_the_wall_clock(site, store: bool, actions: list[dict]) -> float:
+async def on_the_wall_clock(site, actions: list[dict]) -> float:
     server = FileProxy(site.root)
     async with Shared() as shared:
         shared.callback(server.stop)
@@ -66,15 +58,9 @@ async def on_the_wall_clock(site, store: bool, actions: list[dict]) -> float:
         for address in site.libraries:
             await page.route(address, lambda route: route.fulfill(path=site.libraries[route.request.url]))
         await page.goto(f"{ORIGIN}/{site.address}")
-        if store:
-            box = await page.locator("#defaultCanvas0").bounding_box()
-            await page.keyboard.press("Enter", delay=100)
-            keys = [STORE_KEYS[name.removeprefix("HOLD_")] for action in actions for (name,) in action["segments"]]
-        else:
-            box, keys = None, [action["key"] for action in actions]
-            await page.evaluate("gameAPI.init({})")
-            while not await page.evaluate(READY):
-                await asyncio.sleep(0.3)
+        box = await page.locator("#defaultCanvas0").bounding_box()
+        await page.keyboard.press("Enter", delay=100)
+        keys = [STORE_KEYS[name.removeprefix("HOLD_")] for action in actions for (name,) in action["segments"]]
         began = time.perf_counter()
         for key in keys:
             await page.keyboard.press(key, delay=1000 * HOLD_SECONDS)
@@ -84,20 +70,18 @@ async def on_the_wall_clock(site, store: bool, actions: list[dict]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("benchmark", choices=["ai-gamestore", "gameworld"])
     parser.add_argument("assets", type=Path)
     parser.add_argument("games", nargs="*")
     parser.add_argument("--steps", type=int, default=10, help="for each game and each kind of stepping")
     given = parser.parse_args()
-    benchmark, assets = get_benchmark(given.benchmark), given.assets.absolute()
-    store = given.benchmark == "ai-gamestore"
+    benchmark, assets = get_benchmark("ai-gamestore"), given.assets.absolute()
     print(f"{'task':8}{'virtual':>9}{'real':>9}{'wall':>9}{'real/virtual':>14}{'wall/virtual':>14}")
     rows = []
     for task in benchmark.catalog(assets, given.games or None).tasks:
         game = benchmark.game(task, Options(assets=assets), Shared())
-        actions = trace(game, store, given.steps)
-        row = [through_vista(given.benchmark, assets, task.id, actions, clock) for clock in ("virtual", "real")]
-        rows.append([*row, asyncio.run(on_the_wall_clock(game.files, store, actions))])
+        actions = trace(given.steps)
+        row = [through_vista(assets, task.id, actions, clock) for clock in ("virtual", "real")]
+        rows.append([*row, asyncio.run(on_the_wall_clock(game.files, actions))])
         show(task.id, *rows[-1])
     show("geomean", *map(geometric_mean, zip(*rows, strict=True)))
 
