@@ -9,6 +9,7 @@ import pytest
 from tests.support.harnesses import Seat
 from vista_cli.environments.arc.game import PALETTE
 from vista_cli.environments.frame import Frame
+from vista_cli.harness.changes.counters import Counters
 from vista_cli.harness.changes.moves import EMPTY
 from vista_cli.harness.changes.regions import inside, shifted
 from vista_cli.harness.changes.watcher import Watcher
@@ -136,6 +137,17 @@ def test_a_scroll_is_said_in_shown_pixels():
 def test_what_the_player_does_is_not_taken_for_a_counter(boards):
     result = watching(*boards).call("play", actions=[{"repeat": 11}])
     assert result.parts[0].startswith("Played 11 of 11.") and "counters" not in str(result.parts)
+
+
+def test_a_dial_does_not_spread_along_a_scene_of_its_own_colours():
+    counters, before = Counters(scale=1), board()
+    for turn in range(1, 20):
+        digit = [(cell % 3, cell // 3, 1, 1, 5) for cell in range(9) if cell <= turn % 9]
+        scenery = [(4 * (turn - 8), 1, 2, 1, 5)] if turn > 8 else []
+        after = board(*digit, (1, 1, 1, 1, 5 + turn % 3), *scenery)
+        rest = counters.learn(before, after, before != after, turn, action=str(turn % 2))
+        assert rest.any() == (not 6 <= turn <= 10)
+        before = after
 
 
 def test_nothing_that_changed_is_hidden_behind_a_count():

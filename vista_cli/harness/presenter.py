@@ -98,7 +98,7 @@ class Presenter:
         step, end, store = self._turns[-1], self._end(), self._store
         status: Json = {"turn": step.turn, "frames": len(step.frames), "state": step.state}
         if end and (step.end is None or step.state == self._turns[0].state):
-            status["state"] = "over"  # the game's own word would say that play goes on
+            status["state"] = end if end in ("won", "lost") else "over"  # the game's own word says that play goes on
         if len(shown := store.shown_of(step)) < len(step.frames) and not self._settings.motion:
             status["shown"] = shown
         if step.levels > 1:

@@ -84,3 +84,4 @@ def test_a_role_is_shown_only_what_it_may_use():
         "repeat",
     ]
     assert len(actions.offered(CONTROLS)) == 9
+    assert "press_keys" not in actions.offered(Controls(allowed_keys=["ArrowLeft", "ArrowRight"]))

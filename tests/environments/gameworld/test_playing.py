@@ -60,6 +60,8 @@ def test_each_evaluator_rule_through_a_run():
     assert [(e["end"], e["actions"], e["progress"]) for e in entry["episodes"]] == [result for *_, result in cases]
     assert entry["score"] == 40
     assert entry["breakdown"] == {"progress": 67.5, "genres": {"Puzzle": {"success": 40, "progress": 67.5}}}
+    for episode, state in (("01_03", "lost"), ("01_04", "won"), ("01_05", "over")):
+        assert f'"state":"{state}"' in events(f"results/run/{episode}", "result")[-1]["parts"][0]
     forfeited = list(frames("results/run/01_09").values())
     assert forfeited[0] == forfeited[3] != forfeited[4]
     (shown,) = (part for part in events("results/run/01_01", "result")[0]["parts"] if not isinstance(part, str))

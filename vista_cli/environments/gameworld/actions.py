@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from itertools import combinations
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict
@@ -61,7 +62,7 @@ def offered(controls: Controls) -> tuple[str, ...]:
     keys = controls.allowed_keys
     usable = {
         "press_key": bool(keys),
-        "press_keys": len(keys) > 1,
+        "press_keys": any(set(pair) not in OPPOSITES for pair in combinations(keys, 2)),
         "type": any(len(key) == 1 for key in keys),
     } | dict.fromkeys(MOUSE, controls.allow_clicks)
     return tuple(name for name in PRIMITIVES if usable.get(name, True))
@@ -100,7 +101,7 @@ def description(controls: Controls) -> str:
     names = offered(controls)
     special = "".join(f", {key} {seconds:g}" for key, seconds in controls.key_durations.items())
     sentences = [
-        f"Take one step: {', '.join(map(signature, names))}.",
+        f"Each step is one of these: {', '.join(map(signature, names))}.",
         f"The game runs only for `duration`: 0 to 2 seconds, by default {controls.hold_duration:g}{special}.",
     ]
     if "press_keys" in names:

@@ -15,12 +15,14 @@ from vista_cli.environments.gameworld.protocols import rules_of
 from vista_cli.environments.gameworld.specs import Controls, GameSpec, RoleSpec, TaskSpec, address
 from vista_cli.environments.shared import Shared
 
+ENDING = "Play ends by itself once the task is done."
 TWO_ROLES = "The other player moves after each of your actions, so only the first is played."
 
 
 def role_of(game: GameSpec, task: TaskSpec, role: RoleSpec, controls: Controls) -> Role:
     prompt = role.prompt
-    sections = (game.game_rules, prompt.role_section, prompt.computer_use_controls_section, f"Task: {task.task_prompt}")
+    goal = f"Task: {task.task_prompt.strip()} {ENDING}"
+    sections = (game.game_rules, prompt.role_section, prompt.computer_use_controls_section, goal)
     return Role(
         name=role.name,
         briefing="\n\n".join(section.strip() for section in sections if section.strip()),

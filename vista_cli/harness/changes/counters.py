@@ -4,7 +4,7 @@ A wrong guess would hide a real change and stop a plan, so only two plain kinds 
 """
 
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,7 @@ class Tick:
 class Counter:
     box: Box
     colours: list[int]  # between which it changes
+    grows: bool  # as a bar does. A dial that grew would swallow a scrolling scene of its own colours.
 
 
 class Counters:
@@ -58,15 +59,16 @@ class Counters:
         """Gives the changes beyond the counters, as they are known after this turn."""
         rest, ticked = self.split(before, after, changed)
         for number, box in ticked.items():
-            self._known[number] = Counter(around([self._known[number].box, box]), self._known[number].colours)
+            if (counter := self._known[number]).grows:
+                self._known[number] = replace(counter, box=around([counter.box, box]))
         self._dials = [trail for trail in self._dials if trail[-1].turn == turn - 1]
         for box in boxes_of(rest, self._scale)[-MOST_TRAILS:]:
             if max(size_of(box)) <= LARGEST_DIAL * min(rest.shape) and near_an_edge(box, rest.shape):
                 old, new = before[inside(box)].copy(), after[inside(box)].copy()
                 fill = fill_of(old, new, before, after, rest)
                 tick = Tick(turn=turn, action=action, box=box, before=old, after=new, fill=fill)
-                if counter := self._bar_with(tick, rest.shape) or self._dial_with(tick, rest.shape):
-                    self._known.append(counter)
+                if found := self._bar_with(tick, rest.shape) or self._dial_with(tick, rest.shape):
+                    self._known.append(found)
                     rest[inside(box)] = False
         return rest
 
@@ -82,7 +84,7 @@ class Counters:
         box = around(each.box for each in trail)
         # A thick strip that grows under only one action may be something that the player extends.
         if len(trail) >= BAR_TICKS and (min(size_of(box)) <= HAIRLINE * side or under_several_actions(trail)):
-            return Counter(box, list(tick.fill))
+            return Counter(box, list(tick.fill), grows=True)
         return None
 
     def _dial_with(self, tick: Tick, shape: tuple[int, ...]) -> Counter | None:
@@ -95,7 +97,7 @@ class Counters:
         in_place = max(size_of(box)) <= LARGEST_DIAL * min(shape) and not any(map(is_a_move, trail[-2:]))
         if len(trail) >= DIAL_TICKS and in_place and under_several_actions(trail):
             pixels = [crop.ravel() for each in trail for crop in (each.before, each.after)]
-            return Counter(box, np.unique(np.concatenate(pixels)).tolist())
+            return Counter(box, np.unique(np.concatenate(pixels)).tolist(), grows=False)
         return None
 
 
