@@ -113,7 +113,8 @@ def run(config: Location | Mapping[str, Any], out: Location = "results", redo: S
 
 def load(path: Location) -> Results:
     """The results at or under a path: a results folder, a run, an arm or an episode. No code of the user's is run."""
-    return Results(*read_runs([Path(path)]))
+    runs, problems = read_runs([Path(path)])
+    return Results([run.as_scored() for run in runs], problems)
 
 
 def conformance_faults(benchmark: Benchmark, options: Options | None = None) -> list[str]:

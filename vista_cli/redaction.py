@@ -48,9 +48,14 @@ def redact_play(text: str) -> str:
     return without(_unmistakable, text)
 
 
+def redact_for_sharing(text: str) -> str:
+    """Play, without whatever looks like a vendor's key either."""
+    return VENDORS_KEY.sub(MARK, redact_play(text))
+
+
 def holds_a_key(text: str) -> bool:
     keep_ambient_secrets()
-    return redact_play(text) != text or VENDORS_KEY.search(text) is not None
+    return redact_for_sharing(text) != text
 
 
 def without(secrets: list[str], text: str) -> str:

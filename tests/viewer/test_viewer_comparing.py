@@ -143,6 +143,84 @@ def test_an_episode_that_is_only_behind_has_not_parted_and_one_not_begun_hides_n
     expect(page.locator(".waiting")).to_have_text("This episode has no turns yet.")
 
 
+def test_each_panes_frame_is_in_the_address_and_a_click_in_one_leaves_the_other(page, site):
+    page.goto(f"{site}#episode=zoom/slow/flash&beside=zoom/idle/flash&turn=2")
+    both_at(page, 2, 2)
+    for act, frames in [
+        (lambda: page.keyboard.press("b"), (-1, -1)),
+        (lambda: page.locator('.tile[data-frame="1"]').last.click(), (-1, 1)),
+        (lambda: page.locator('.tile[data-frame="0"]').first.click(), (0, 1)),
+    ]:
+        act()
+        page.reload()
+        for side, frame in enumerate(frames):
+            at(page, 2, frame, side)
+
+
+def test_the_overviews_choices_outlast_a_reload_and_a_visit_to_a_replay(page, site):
+    page.goto(site)
+    page.get_by_label("Baseline").select_option(label="zoom/idle")
+    page.get_by_label("Budget", exact=True).select_option("calls")
+    page.get_by_role("button", name="zoom/quick", exact=True).click()
+    page.get_by_label("Filter").fill("maze")
+    for _ in range(2):
+        page.get_by_role("button", name="Actions", exact=False).last.click()
+    expect(page).to_have_url(re.compile("down=1"))
+    scrolled = page.evaluate("scrollY")
+    for leave_and_return in (
+        page.reload,
+        lambda: (page.locator("tbody a").first.click(), page.locator("#home").click()),
+    ):
+        leave_and_return()
+        expect(page.locator(".comparison h3")).to_have_text(["zoom/slow minus zoom/idle"])
+        expect(page.locator("tbody a")).to_have_text([f"zoom/{arm}/maze" for arm in ("slow", "quick", "idle")])
+        expect(page.get_by_label("Filter")).to_have_value("maze")
+        expect(page.get_by_label("Budget", exact=True)).to_have_value("calls")
+        page.wait_for_function("y => y > 500 && Math.abs(scrollY - y) < 2", arg=scrolled)
+
+
+def test_each_arms_curve_is_drawn_against_actions_calls_or_dollars(page, site, results):
+    page.goto(site)
+    ends = [
+        (arm, scores(results / "zoom" / arm)["score"], most) for arm, most in (("slow", 11), ("quick", 7), ("idle", 2))
+    ]
+    expect(page.locator(".curve")).to_have_text([f"zoom/{arm}: {score:.2f} at {most}" for arm, score, most in ends])
+    file = saved(page, page.get_by_label("Download as SVG: Score against budget"))
+    assert len(file.findall(".//{*}path")) == 3 and "actions allowed to each episode" in "".join(file.itertext())
+    page.get_by_label("Budget", exact=True).select_option("usd")
+    expect(page.locator(".card", has_text="Score against budget")).to_contain_text("(it has used none)")
+
+
+def test_a_game_that_is_unplayed_or_not_planned_is_plainly_not_a_score(page, results):
+    shutil.copytree(results / "zoom", "run")
+    shutil.rmtree("run/idle/maze")
+    shutil.copytree(results.parent / "many/twelve/arm-with-a-long-name-1", "run/flash-only")
+    vista("view", "run", "--export", "site")
+    page.goto(Path("site/index.html").absolute().as_uri())
+    card = page.locator(".card", has_text="Score by game")
+    for label in ("zoom/idle, maze: not played", "twelve/arm-with-a-long-name-1, maze: not planned"):
+        expect(card.get_by_label(label).locator(".none")).to_have_count(1)
+    expect(page.locator('tr[data-key="idle/maze"] td').nth(2)).to_have_text("\N{EN DASH}")
+    file = saved(page, card.get_by_label("Download as SVG"))
+    figures = [text.text for text in file.iterfind(".//{*}text") if text.get("text-anchor") == "middle"]
+    assert figures.count("0") == 4 and len(file.findall(".//{*}path")) == 2  # the four plays of flash
+    assert "A cross is a game with no figure" in "".join(file.itertext())
+
+
+@pytest.mark.parametrize(("width", "height"), [(390, 800), (844, 390), (1100, 700)])
+def test_figures_and_names_are_whole_on_a_small_screen(page, twelve, width, height):
+    page.set_viewport_size({"width": width, "height": height})
+    page.goto(twelve)
+    page.locator("tbody tr").last.scroll_into_view_if_needed()
+    for cell in page.locator("tbody tr").last.locator("td").all():
+        expect(cell).to_be_in_viewport(ratio=0.99)
+    page.locator("tbody a").last.click()
+    at(page, 0)
+    expect(page.locator(".choice > span").first).to_have_text("twelve/arm-with-a-long-name-12/flash")
+    assert unreadable(page) == [] and page.locator(".screen").bounding_box()["height"] >= 220
+    expect(page.locator(".screen")).to_be_in_viewport(ratio=0.9)
+
+
 def test_twelve_runs_are_all_drawn_each_in_its_own_colour(page, twelve):
     page.goto(twelve)
     expect(page.locator(".run h3")).to_have_text([f"twelve/arm-with-a-long-name-{n}" for n in range(1, 13)])
@@ -168,12 +246,13 @@ def test_the_overview_and_a_pair_are_readable_on_a_small_screen(page, twelve, ad
 def test_each_chart_downloads_as_a_file_that_stands_alone(page, address):
     page.goto(address)
     buttons = page.get_by_label("Download as SVG")
-    expect(buttons).to_have_count(2 + 3 + 2)  # the comparisons, the charts, and the games' levels
+    expect(page.locator(".curve")).to_have_count(3)
+    expect(buttons).to_have_count(2 + 4 + 2)  # the comparisons, the charts, and the games' levels
     for button in buttons.all():
         file = saved(page, button)
         kinds = {element.tag.partition("}")[2] for element in file.iter()}
         assert file.tag == "{http://www.w3.org/2000/svg}svg" and "zoom/slow" in "".join(file.itertext())
-        assert kinds <= {"svg", "g", "rect", "line", "circle", "text", "title"}
+        assert kinds <= {"svg", "g", "rect", "line", "circle", "path", "text", "title"}
         assert b"var(" not in ElementTree.tostring(file)
 
 

@@ -131,7 +131,7 @@ def test_notes_stand_as_they_did_and_marks_are_where_things_happened(page, addre
         expect(note(page, "guide")).to_contain_text(guide)
         expect(note(page, "working")).to_contain_text(working)
     titles = page.locator("button.mark").evaluate_all("marks => marks.map(mark => mark.title)")
-    assert titles == ["Turn 4: death", "Turn 5: reset", "Turn 11: level completed"]
+    assert titles == ["Turn 2: look back to turn 0", "Turn 4: death", "Turn 5: reset", "Turn 11: level completed"]
     expect(page.locator(".plan li")).to_have_count(6)
     expect(page.locator(".plan li").last.locator("a")).to_have_attribute("aria-current", "true")
     page.get_by_label("Search").fill("onward")

@@ -84,6 +84,44 @@ def test_a_crop_with_no_turn_leads_to_the_frame_that_it_was_cut_from(page, addre
         expect(page.locator(".region")).to_have_count(outlines)
 
 
+@pytest.mark.parametrize(("beside", "width"), [("&beside=more/flash", 1100), ("", 390)])
+def test_a_crops_source_comes_into_view(page, address, beside, width):
+    page.set_viewport_size({"width": width, "height": 600})
+    page.goto(f"{address}#episode=terse/flash{beside}&turn=3")
+    caption = page.locator(".crops figcaption a").first
+    caption.evaluate("link => link.scrollIntoView()")
+    expect(page.locator(".screen").first).not_to_be_in_viewport(ratio=1)
+    caption.click()
+    expect(page.locator(".region")).to_be_in_viewport(ratio=1)
+
+
+def test_the_frame_before_an_action_has_that_turns_measures(page, results):
+    def measured(log):
+        for step in (event for event in log if event["type"] == "step"):
+            step["measures"] = {"points": 10 * step["turn"]}
+
+    shutil.copytree(results / "walk", "run")
+    edit_log("run/maze", measured)
+    vista("view", "run", "--export", "site")
+    page.goto(Path("site/index.html").absolute().as_uri() + "#episode=maze&turn=3")
+    expect(page.locator(".turn")).to_contain_text("points 30")
+    page.keyboard.press("b")
+    expect(page.locator(".turn")).to_contain_text("points 20")
+
+
+def test_going_back_during_fast_play_and_forward_again_returns_to_that_turn(page, address):
+    page.goto(address)
+    page.locator("tbody").get_by_text("walk/maze").click()
+    page.get_by_label("Speed").select_option("16")
+    page.get_by_label("Play or pause").click()
+    page.wait_for_function("() => replay.index > 8")
+    page.evaluate("() => (window.left = replay, history.back())")
+    expect(page.locator(".overview")).to_be_visible()
+    turn = page.evaluate("() => left.index")
+    page.go_forward()
+    at(page, turn)
+
+
 def test_a_read_pixels_view_with_no_label_says_where_it_looked(page, address, results):
     page.goto(f"{address}#episode=terse/flash&turn=3")
     frame, links = last_frame(results, 2), page.locator('[data-tool="read_pixels"] .chips a')
@@ -155,7 +193,7 @@ def test_a_hit_is_unfolded_marked_and_brought_into_view(page, address, typed, ma
     page.set_viewport_size({"width": 1100, "height": 700})
     page.goto(f"{address}#episode=terse/flash")
     at(page, 0)
-    page.get_by_label("Search").fill(typed)
+    page.get_by_label("Search").press_sequentially(typed)
     expect(page.locator(".found")).to_have_text("1 turn")
     page.keyboard.press("Enter")
     at(page, 3)

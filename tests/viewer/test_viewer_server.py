@@ -202,7 +202,7 @@ def test_an_export_replaces_only_an_earlier_export():
     exported()
     Path("site/CNAME").write_text("mine", encoding="utf-8")
     (episode,) = episodes(exported(LAMPS)[0]).values()
-    assert {path.name for path in Path("site/data").iterdir()} == {"overview.js", episode["key"]}
+    assert {path.name for path in Path("site/data").iterdir()} == {"overview.js", "curves.js", episode["key"]}
     assert {path.name for path in Path("site").iterdir()} == {"CNAME", "data", "page", "index.html", "vista-export.txt"}
     shutil.move("results", "site/data/results")
     assert "inside the export" in vista("view", "site/data/results", "--export", "site", status=2).err

@@ -16,7 +16,7 @@ from vista_cli.environments.shared import Shared
 from vista_cli.harness.harness import Harness
 from vista_cli.plan.episodes import EpisodeSpec
 from vista_cli.results import migrations
-from vista_cli.results.events import Event, Failure, Note, Start, Step, Stop, Summary, Upgrade
+from vista_cli.results.events import Failure, Note, Start, Stop, Summary, Upgrade
 from vista_cli.results.log import EventLog
 from vista_cli.results.totals import Charge, Tally
 from vista_cli.stops import FinalEnd, Halt
@@ -33,9 +33,6 @@ class Episode:
         self.benchmark = get_benchmark(spec.config.benchmark)
         self.log, self.tally = EventLog(spec.folder), Tally()
         self.log.follow(self.tally.apply)
-        self.log.follow(self._apply)
-        self._versions: list[dict[str, str]] = []  # those that the episode began with, and then each upgrade
-        self._releases: list[str] = []  # of vista, by turn
         options = replace(spec.options, repeat=start.seeded_by) if start else spec.options
         game = self.benchmark.game(spec.task, options, shared)
         self.harness = Harness(
@@ -49,12 +46,6 @@ class Episode:
         if kept := start or spec.wording:  # the model's reasoning is signed over the words that it began with
             self.instructions, self.tools = kept.instructions, kept.tools
 
-    def _apply(self, event: Event) -> None:
-        if isinstance(event, Start | Upgrade):
-            self._versions.append(event.versions)
-        elif isinstance(event, Step):
-            self._releases.append(self._versions[-1].get("vista", ""))
-
     async def open(self, versions: dict[str, str]) -> None:
         """Read back what the log holds, and bring a fresh game to the same point."""
         spec, log = self.spec, self.log
@@ -65,10 +56,11 @@ class Episode:
             for role, guide in enumerate(() if self.tally.turns else spec.guides[: len(self.tools)]):
                 log.append(Note(role=role, name="guide", content=guide))
             self._charge_lost_request()
-            same_browser = all(each.get(BROWSER) == versions.get(BROWSER) for each in self._versions)
-            self.harness.recorded.game.turns_without_own_resets = migrations.turns_without_own_resets(self._releases)
+            same_browser = all(each.get(BROWSER) == versions.get(BROWSER) for each in self.tally.versions)
+            game = self.harness.recorded.game
+            game.turns_without_own_resets = migrations.turns_without_own_resets(self.tally.versions_by_turn)
             await self.harness.open(same_pixels=same_browser)
-            if versions != self._versions[-1]:
+            if versions != self.tally.versions[-1]:
                 log.append(Upgrade(versions=versions))
 
     def start_event(self, versions: dict[str, str]) -> Start:

@@ -16,7 +16,7 @@ from vista_cli.environments.frame import Frame
 from vista_cli.environments.shared import Shared
 from vista_cli.harness.arguments import PLAY
 from vista_cli.harness.harness import Harness
-from vista_cli.harness.recorded_game import Diverged
+from vista_cli.harness.replaying import Diverged
 from vista_cli.models.keyless.moves import candidate_moves, pixels_of
 from vista_cli.results.events import Call, Start, Step
 from vista_cli.results.log import EventLog

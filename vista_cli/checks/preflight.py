@@ -15,7 +15,7 @@ from vista_cli.environments.base import GameError, Outcome
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.environments.shared import Shared
 from vista_cli.errors import UserError
-from vista_cli.harness.recorded_game import Diverged
+from vista_cli.harness.replaying import Diverged
 from vista_cli.models.keyless.scripted import ScriptedPlayer
 from vista_cli.models.registry import player_class
 from vista_cli.plan.episodes import EpisodeSpec, Plan

@@ -22,10 +22,10 @@ app = typer.Typer(
 # Each command, with the examples that its help ends on.
 COMMANDS: dict[str, tuple[Callable[..., None], list[str]]] = {
     "run": (run.run, ["my.yaml", "arc-agi-3-opus --set games=ls20 --set limits.usd=20"]),
-    "score": (score.score, ["results/demo", "results/full --games ls20,ft09 --format latex"]),
+    "score": (score.score, ["results/demo --at actions=20", "theirs --replay", "results/full --games ls20,ft09"]),
     "compare": (compare.compare, ["results/idea/off results/idea/on", "results/full results/pilot --shared"]),
     "view": (view.view, ["results", "results/demo --export report"]),
-    "export": (export.export, ["results/demo/maze --gif maze.gif --turns 10:20"]),
+    "export": (export.export, ["results/demo/maze --gif maze.gif --turns 10:20", "results/demo --trajectories data"]),
     "check": (check.check, ["--config my.yaml --live"]),
     "prompt": (prompt.prompt, ["--config my.yaml"]),
     "list": (listing.listing, ["configs", "presets", "games arc-agi-3"]),

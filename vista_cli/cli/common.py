@@ -39,6 +39,10 @@ RedoOption = Annotated[
     list[str] | None,
     typer.Option(metavar="EPISODE", help="Start an episode again, keeping the old attempt and its cost."),
 ]
+AtOption = Annotated[
+    str | None,
+    typer.Option(metavar="actions=N", help="Score as if each episode had stopped here. Also calls=N or usd=X."),
+]
 FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the result.")]
 
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vista_cli.cli.common import Format, FormatOption, finish, finite
+from vista_cli.cli.common import AtOption, Format, FormatOption, finish, finite
 
 
 def compare(
@@ -17,13 +17,18 @@ def compare(
     shared: Annotated[
         bool, typer.Option("--shared", help="Compare the games that both have, as for a pilot against a full run.")
     ] = False,
+    at: AtOption = None,
 ) -> None:
     """The paired difference, B minus A, with a 95% interval."""
     from vista_cli.report import compare as comparing
+    from vista_cli.report.allowance import read_allowance
     from vista_cli.report.formats import format_comparison
     from vista_cli.report.run_result import read_one_run
+    from vista_cli.report.stopped_early import stopped_at
 
-    comparison = comparing.compare(read_one_run(a), read_one_run(b), shared)
+    allowance = None if at is None else read_allowance(at)
+    first, second = (stopped_at(read_one_run(path), allowance) for path in (a, b))
+    comparison = comparing.compare(first, second, shared)
     print(format_comparison(comparison, format), end="")
     interval, failures = comparison.score.interval, []
     if min_gain is not None:

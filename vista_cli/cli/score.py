@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from vista_cli.cli.common import Format, FormatOption, finish, finite
+from vista_cli.cli.common import AtOption, Format, FormatOption, finish, finite, output_to_stderr
 from vista_cli.errors import UserError
 
 
@@ -19,12 +19,30 @@ def score(
     games: Annotated[
         list[str] | None, typer.Option(metavar="ID,ID", help="Score only these games or tasks. Can be repeated.")
     ] = None,
+    at: AtOption = None,
+    replay: Annotated[
+        bool, typer.Option("--replay", help="As --verify, and play every action again on the real games.")
+    ] = False,
+    assets: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The games for --replay. Default: those that a run downloads.")
+    ] = None,
 ) -> None:
-    """Score every run under the paths, from the logs alone."""
+    """Score every run under the paths, from its logs."""
+    from vista_cli.report.allowance import read_allowance
     from vista_cli.report.formats import format_scores
     from vista_cli.report.run_result import read_runs
+    from vista_cli.report.stopped_early import stopped_at
 
+    if assets and not replay:
+        raise UserError("--assets is only for --replay.")
+    allowance, verify = None if at is None else read_allowance(at), verify or replay
     runs, problems = read_runs(paths, verify, split(games) if games else None)
+    with output_to_stderr():
+        if replay:
+            from vista_cli.checks.replay import replayed
+
+            runs = replayed(runs, assets and assets.expanduser().absolute())
+        runs = [stopped_at(run, allowance).as_scored() for run in runs]
     print(format_scores(runs, format, problems), end="")
     failures = list(problems) if verify or minimum is not None else []
     if verify:

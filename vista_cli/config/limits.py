@@ -54,6 +54,11 @@ class Limit:
         return Limits.model_fields[self.key].default is None and self.value(limits) is not None
 
 
+def dollars_used(tally: Tally) -> float:
+    """A server's faults must not end an episode."""
+    return tally.totals.usd - tally.usd_of_faults
+
+
 # In the order in which they are tested. The other settings are kept elsewhere: `level_cutoff` by the game,
 # `step_seconds` by whatever runs a game or a tool, and `usd` by `runner/budget.py`.
 LIMITS = (
@@ -76,7 +81,7 @@ LIMITS = (
         key="episode_usd",
         end="cost_limit",
         unit="dollars",
-        used=lambda tally, _: tally.totals.usd - tally.usd_of_faults,  # a server's faults must not end an episode
+        used=lambda tally, _: dollars_used(tally),
         note=lambda usd, ended: f"Limited to ${usd:,.2f} an episode, which ended {ended} of them.",
     ),
     Limit(

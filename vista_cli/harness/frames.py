@@ -16,6 +16,7 @@ from vista_cli.harness.notebook import Notebook
 from vista_cli.harness.screen import Box, Region, shown_box, zoom
 from vista_cli.results.events import Event, Legend
 from vista_cli.results.log import EventLog
+from vista_cli.results.looks import Place
 
 SYMBOLS = string.ascii_uppercase + string.ascii_lowercase + string.digits
 SKIM = 16
@@ -93,9 +94,6 @@ class DecodedFrames:
             self._file.close()
 
 
-type Place = tuple[int, int]  # turn and frame
-
-
 class Frames:
     """The episode's frames, read-only, as far as `agent.frames` lets the player reach.
 
@@ -103,8 +101,9 @@ class Frames:
     to the player.
     """
 
-    def __init__(self, store: FrameStore) -> None:
-        self._store = store
+    def __init__(self, store: FrameStore, viewed: list[Place] | None = None) -> None:
+        """Each frame that is viewed is added to `viewed`."""
+        self._store, self._viewed = store, [] if viewed is None else viewed
 
     @property
     def turn(self) -> int:
@@ -126,7 +125,8 @@ class Frames:
 
     def get(self, turn: int | None = None, frame: int | None = None) -> Frame:
         """A copy of a frame, at the game's own size."""
-        return Frame.from_png(self._store.frame(*self.locate(turn, frame)).png)
+        self._viewed.append(place := self.locate(turn, frame))
+        return Frame.from_png(self._store.frame(*place).png)
 
     def zoom(self, region: Region, turn: int | None = None, frame: int | None = None) -> Frame:
         """A region, enlarged as `inspect` does it."""
@@ -136,10 +136,16 @@ class Frames:
 
 
 class Workbench(Frames):
-    """The frames, and the rest of the harness that built-in tools work on, for one role."""
+    """The frames, and the rest of the harness that built-in tools work on, for one call."""
 
     def __init__(
         self, store: FrameStore, decoded: DecodedFrames, legend: ColourLegend, history: History, notebook: Notebook
     ) -> None:
-        super().__init__(store)
+        self.viewed: list[Place] = []
+        super().__init__(store, self.viewed)
         self.store, self.decoded, self.legend, self.history, self.notebook = store, decoded, legend, history, notebook
+
+    def view(self, turn: int | None = None, frame: int | None = None) -> Place:
+        """As `locate`, for a frame that the call's answer draws on."""
+        self.viewed.append(place := self.locate(turn, frame))
+        return place

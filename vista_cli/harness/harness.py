@@ -25,6 +25,7 @@ from vista_cli.harness.tools.play import PlayTool
 from vista_cli.plan.user_code import UserCode
 from vista_cli.results.events import Call, Part, Result
 from vista_cli.results.log import EventLog
+from vista_cli.results.looks import look_at
 from vista_cli.results.pictures import Pictures
 from vista_cli.results.totals import Tally
 from vista_cli.stops import FinalEnd
@@ -52,9 +53,8 @@ class Harness:
         teller = Narration(self.store, watcher) if settings.describe else Listing(self.store)
         self.presenter = Presenter(self.store, teller, lambda: self.end, self._actions_left)
         self.play_tool = PlayTool(self.recorded, self.store, self.presenter, watcher, log)
-        self._decoded, self._history, legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
+        self._decoded, self._history, self._legend = DecodedFrames(self.store), History(self.turns), ColourLegend(log)
         self.notebooks = [Notebook(role, log) for role in range(len(game.roles))]
-        self._benches = [Workbench(self.store, self._decoded, legend, self._history, each) for each in self.notebooks]
         self._tools = offered_tools(settings, own_tools, min(limits.step_seconds, limits.hours * 3600))
 
     async def open(self, same_pixels: bool = True) -> None:
@@ -89,7 +89,7 @@ class Harness:
         began = self._log.seconds
         try:
             if call.tool != PLAY:
-                return Result(role=role, call=call, parts=await self._run_tool(role, call))
+                return await self._run_tool(role, call)
             if self.end and not self.play_tool.played(call.id):
                 raise Mistake("The game is over.")
             return await self.play_tool.play(role, call, self.notebooks[role])
@@ -103,15 +103,17 @@ class Harness:
         finally:
             self._keep_up()
 
-    async def _run_tool(self, role: int, call: Call) -> tuple[Part, ...]:
+    async def _run_tool(self, role: int, call: Call) -> Result:
         if call.tool not in self._tools:
             raise Mistake(f"There is no such tool. {suggest(call.tool, [PLAY, *self._tools])}")
         tool = self._tools[call.tool]
         arguments = validate(tool.arguments, read_arguments(call.arguments))
         self._keep_up()
-        answer = await tool.run(self._benches[role], by_parameter(arguments))
+        bench = Workbench(self.store, self._decoded, self._legend, self._history, self.notebooks[role])
+        answer = await tool.run(bench, by_parameter(arguments))
         parts = [answer] if isinstance(answer, str | Frame) else answer
-        return tuple(self.store.present(part) if isinstance(part, Frame) else part for part in parts)
+        shown = tuple(self.store.present(part) if isinstance(part, Frame) else part for part in parts)
+        return Result(role=role, call=call, parts=shown, look=look_at(bench.viewed, self.turns[-1].last_frame))
 
     def _keep_up(self) -> None:
         if self.settings.search:

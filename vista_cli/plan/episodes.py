@@ -162,28 +162,31 @@ def task_specs(plan: Plan, arm: str | None, task: Task, assets: Path | None, own
     trace = read_trace(find_trace(model.traces, task)) if model.provider == "replay" and model.traces else None
     guides = read_guides(config.agent.guides, plan.folder.parent, task) if config.agent.guides else ()
     for repeat in range(config.repeats):
-        options = Options(
-            assets=assets,
-            seed=config.seed,
-            repeat=repeat,
-            actions=action_limit(config, task),
-            level_cutoff=config.limits.level_cutoff,
-            clock=config.clock,
-            browser=config.browser,
-            step_seconds=config.limits.step_seconds,
-        )
         folder = plan.arm_folder(arm) / episode_name(task.id, repeat)
         yield EpisodeSpec(
             config=config,
             arm=arm,
             task=task,
             games=plan.catalog.games,
-            options=options,
+            options=options_of(config, task, assets, repeat),
             folder=folder,
             own=own,
             trace=trace,
             guides=guides,
         )
+
+
+def options_of(config: Config, task: Task, assets: Path | None, repeat: int) -> Options:
+    return Options(
+        assets=assets,
+        seed=config.seed,
+        repeat=repeat,
+        actions=action_limit(config, task),
+        level_cutoff=config.limits.level_cutoff,
+        clock=config.clock,
+        browser=config.browser,
+        step_seconds=config.limits.step_seconds,
+    )
 
 
 def action_limit(config: Config, task: Task) -> int:

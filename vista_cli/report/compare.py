@@ -46,6 +46,7 @@ class Comparison:
     b: str
     benchmark: str
     metric: str
+    at: dict[str, float] | None
     complete: bool
     unfair: list[str]  # why it is no fair test of the settings, if it is not
     games: int
@@ -54,6 +55,10 @@ class Comparison:
     actions: Difference
     usd: Difference
     usd_basis: dict[str, Basis]
+    # These three are totals, for "a" and for "b".
+    looks: dict[str, dict[str, int]]
+    looks_beyond_context: dict[str, int | None]
+    tool_errors: dict[str, dict[str, int]]
     won: list[str]
     lost: list[str]
     tied: list[str]
@@ -96,6 +101,7 @@ def compare(a: RunResult, b: RunResult, shared: bool = False) -> Comparison:
         b=b.label,
         benchmark=a.record.benchmark,
         metric=a.scoring.metric,
+        at=a.allowance.as_json() if a.allowance else None,
         complete=complete,
         unfair=unfair,
         games=a.games,
@@ -104,6 +110,9 @@ def compare(a: RunResult, b: RunResult, shared: bool = False) -> Comparison:
         actions=difference(a, b, lambda repeats: fmean(episode.totals.actions for episode in repeats)),
         usd=cost_difference(a, b, bases),
         usd_basis=bases,
+        looks={"a": a.looks, "b": b.looks},
+        looks_beyond_context={"a": a.looks_beyond_context, "b": b.looks_beyond_context},
+        tool_errors={"a": a.tool_errors, "b": b.tool_errors},
         won=[game for game, row in games.items() if row.b - row.a > TIE],
         lost=[game for game, row in games.items() if row.a - row.b > TIE],
         tied=[game for game, row in games.items() if abs(row.b - row.a) <= TIE],

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import orjson
 
@@ -16,7 +16,7 @@ from vista_cli.results.log import LOG
 FORFEIT: Json = {"forfeit": True}
 REMEMBERED = 8192  # pairs; the viewer compares again whenever any log grows
 
-type LogVersion = tuple[str, int, int]  # its path, size and time
+type LogVersion = tuple[str, int | None, int, int]  # its path, the last turn that counts, and its size and time
 type FirstDifference = tuple[int | None, Json | None, Json | None]  # the turn, and each one's action there
 
 
@@ -53,12 +53,13 @@ def divergences(a: RunResult, b: RunResult) -> list[Divergence]:
 def version_of(episode: EpisodeResult) -> LogVersion:
     path = os.path.abspath(f"{episode.folder}/{LOG}")
     status = os.stat(path)
-    return path, status.st_size, status.st_mtime_ns
+    return path, episode.stopped_after, status.st_size, status.st_mtime_ns
 
 
 @lru_cache(REMEMBERED)
 def first_difference(a: LogVersion, b: LogVersion) -> FirstDifference:
-    for turn, (ours, theirs) in enumerate(zip_longest(moves(a[0]), moves(b[0])), 1):
+    both = (islice(moves(path), last_turn) for path, last_turn, *_ in (a, b))
+    for turn, (ours, theirs) in enumerate(zip_longest(*both), 1):
         if ours != theirs:
             return turn, ours, theirs
     return None, None, None

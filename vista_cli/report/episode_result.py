@@ -1,6 +1,6 @@
 """Where one planned episode stands, finished or not."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from vista_cli.config.stored import changes_of_meaning
@@ -8,6 +8,7 @@ from vista_cli.environments.base import Outcome, Task
 from vista_cli.report.scoring import SavedScoring, Scorer
 from vista_cli.results import migrations
 from vista_cli.results.events import Header, Summary
+from vista_cli.results.looks import LOOK_KINDS
 from vista_cli.results.pictures import Pictures, frame_path
 from vista_cli.results.record import RunRecord
 from vista_cli.results.stored_episode import StoredEpisode, read_whole
@@ -27,7 +28,7 @@ class EpisodeResult:
     own_charge: Charge = field(default_factory=Charge)  # without its earlier attempts
     cause: str | None = None
     damaged: bool = False
-    foreign: bool = False  # the damage is that it is another run's, or cannot show whose it is
+    stopped_after: int | None = None  # the last turn that is scored, if it reached an allowance
     start: Header | None = None
     outside: bool = False  # an outside client played it, whose calls and tokens are not known
     attempts: tuple[Charge, ...] = ()  # the cost of each that `--redo` set aside
@@ -50,6 +51,22 @@ class EpisodeResult:
         called = self.totals.usd_estimated or not self.own_charge.known
         return None if called and self.totals.usage == NO_USAGE else self.totals.usage
 
+    @property
+    def looks(self) -> dict[str, int]:
+        return {kind: self.totals.looks.get(kind, 0) for kind in LOOK_KINDS}
+
+    @property
+    def looks_beyond_context(self) -> int | None:
+        """None where an outside client, which drops context unseen, may have made more."""
+        counted = self.totals.looks_beyond_context
+        return None if self.outside and self.looks["earlier"] > counted else counted
+
+
+def as_damaged(episode: EpisodeResult, scorer: Scorer, cause: str) -> EpisodeResult:
+    """It counts as missing, and keeps its cost."""
+    outcome = scorer.outcome(episode.task, [])
+    return replace(episode, end="error", outcome=outcome, totals=Totals(), cause=cause, damaged=True)
+
 
 def episode_result(
     stored: StoredEpisode,
@@ -68,17 +85,13 @@ def episode_result(
     if summary and not damage:
         damage = fault_in_summary(stored.folder, summary, scorer, task, repeat, verify)
     end: str
-    if damage:
-        end, outcome, totals = "error", scorer.outcome(task, []), Totals()
-    elif summary:
+    if summary:
         end, outcome, totals = summary.end, summary.outcome, summary.totals
     else:
-        end = "running" if stored.exists else "pending"
-        outcome, totals = scorer.outcome(task, stored.tally.turns), stored.totals
-    if stop and not damage:
-        end = stop.end
+        end = stop.end if stop else "running" if stored.exists else "pending"
+        outcome, totals = scorer.outcome(task, [] if damage else stored.tally.turns), stored.totals
     charge = stored.charge if damage else totals.charge
-    return EpisodeResult(
+    episode = EpisodeResult(
         folder=stored.folder,
         task=task,
         repeat=repeat,
@@ -86,13 +99,12 @@ def episode_result(
         outcome=outcome,
         totals=totals,
         own_charge=UNKNOWN if outside else charge,
-        cause=f"damaged: {damage}" if damage else stop.cause if stop else None,
-        damaged=bool(damage),
-        foreign=bool(foreign),
+        cause=stop.cause if stop else None,
         start=None if foreign else start,
         outside=outside,
         attempts=attempts,
     )
+    return as_damaged(episode, scorer, f"damaged: {damage}") if damage else episode
 
 
 def fault_in_summary(

@@ -36,7 +36,7 @@ CLIENT_ADDITIONS = {
 
 
 def notes(run: RunResult) -> list[str]:
-    return [*scope(run), *completeness(run), *history(run), *settings(run)]
+    return [*scope(run), *completeness(run), *history(run), *settings(run), *filter(None, [run.replay])]
 
 
 def notes_for_comparison(run: RunResult) -> list[str]:
@@ -65,12 +65,24 @@ def scope(run: RunResult) -> Iterator[str]:
     if run.left_out:
         kept = f"{len(record.tasks)} of the {len(record.tasks) + len(run.left_out)} tasks that it planned"
         yield f"Chosen after the run: {kept}, without {listed(run.left_out)}."
+    yield from allowance(run)
     yield from recordings(run)
     if run.without_baselines:
         yield (
             f"No {run.scorer.metric}: there is no baseline for each level of {listed(run.without_baselines)}. "
             "Every game is scored by the share of its levels completed, from 0 to 100."
         )
+
+
+def allowance(run: RunResult) -> Iterator[str]:
+    if not run.allowance:
+        return
+    yield f"Scored as if each episode had stopped at {run.allowance}. The player was not told of that limit."
+    if run.allowance.measure == "calls" and run.config.model.provider == OUTSIDE_CLIENT:
+        yield "The outside client's model calls are not known, so its tool calls were counted."
+    ends = {limit.end for limit in LIMITS}
+    if sooner := [each.folder.name for each in run.episodes if each.end in ends and each.stopped_after is None]:
+        yield f"A limit of the run's own ended these before that, and they count as they ended: {listed(sooner)}."
 
 
 def client(run: RunResult) -> Iterator[str]:
@@ -160,6 +172,10 @@ def play(run: RunResult) -> Iterator[str]:
         yield "The game called for a fresh context, and nothing here can show that the outside client gave up its own."
     if provider == OUTSIDE_CLIENT and (agent.context == "window" or not agent.reasoning):
         yield "The outside client kept its own context and reasoning, whatever agent.context and agent.reasoning say."
+    own_tools = [tool.rpartition(":")[2] for tool in agent.tools]
+    unrecorded = [each for each in run.episodes if each.start and not migrations.records_own_looks(each.start)]
+    if calls := sum(episode.totals.tools.get(tool, 0) for episode in unrecorded for tool in own_tools):
+        yield f"The looks may leave out {count(calls, 'call')} to the user's own tools, which older logs do not follow."
     if agent.guides:
         yield "Not a first encounter: each game started from its guide in an earlier run."
     if attempts := [charge for episode in run.episodes for charge in episode.attempts]:
@@ -251,7 +267,7 @@ def money(run: RunResult) -> Iterator[str]:
 
 
 def limits(run: RunResult) -> Iterator[str]:
-    ends = Counter(episode.end for episode in run.episodes)
+    ends = Counter(episode.end for episode in run.episodes if episode.stopped_after is None)
     for limit in LIMITS:
         value = limit.value(run.config.limits)
         if limit.note and value and (ends[limit.end] or limit.is_chosen(run.config.limits)):

@@ -10,9 +10,11 @@ from pathlib import Path
 from vista_cli.config.parts import CLIENTS, OUTSIDE_CLIENT
 from vista_cli.config.schema import Config
 from vista_cli.config.stored import read_config
+from vista_cli.data import total
 from vista_cli.environments.base import Outcome, mean_score, select
 from vista_cli.environments.registry import get_benchmark
 from vista_cli.errors import UserError
+from vista_cli.report.allowance import Allowance
 from vista_cli.report.episode_result import EpisodeResult, episode_result
 from vista_cli.report.scoring import LEVEL_SHARE, Scorer, Scoring, level_share, scorer_for_reports, scoring_of
 from vista_cli.report.statistics import aggregate
@@ -20,6 +22,7 @@ from vista_cli.results import migrations
 from vista_cli.results.events import Start
 from vista_cli.results.layout import RECORD, REDONE, broken_link, earlier_attempts, episode_name, walk
 from vista_cli.results.log import LOG, DamagedLog, read_start
+from vista_cli.results.looks import LOOK_KINDS
 from vista_cli.results.record import RunRecord, read_record
 from vista_cli.results.stored_episode import StoredEpisodes
 from vista_cli.results.totals import UNKNOWN, Basis, Charge, Totals
@@ -37,6 +40,8 @@ class RunResult:
     episodes: list[EpisodeResult]
     left_out: tuple[str, ...] = ()  # tasks that it planned, and that the reader has chosen to leave out
     without_baselines: tuple[str, ...] = ()  # tasks on whose account every game is scored by its share of levels
+    allowance: Allowance | None = None  # at which the reader has chosen to stop each episode
+    replay: str | None = None  # what playing its actions again has shown
 
     @cached_property
     def scoring(self) -> Scoring:
@@ -86,6 +91,19 @@ class RunResult:
             if counts := by_name(episode.totals):
                 found.update(counts)
         return found
+
+    @property
+    def looks(self) -> dict[str, int]:
+        counts = self.counts(lambda totals: totals.looks)
+        return {kind: counts[kind] for kind in LOOK_KINDS}
+
+    @property
+    def looks_beyond_context(self) -> int | None:
+        return total(episode.looks_beyond_context for episode in self.episodes)
+
+    @property
+    def tool_errors(self) -> dict[str, int]:
+        return dict(self.counts(lambda totals: totals.tool_errors).most_common())
 
     def by_task(self) -> dict[str, list[EpisodeResult]]:
         tasks = defaultdict(list)
@@ -141,11 +159,11 @@ def with_level_share(episode: EpisodeResult, metric: str) -> EpisodeResult:
 def read_runs(
     paths: Iterable[Path], verify: bool = False, games: Sequence[str] | None = None
 ) -> tuple[list[RunResult], list[str]]:
-    """The runs under the paths as they are scored, and a message for each that could not be read."""
+    """The runs under the paths, and a message for each that could not be read."""
     runs, problems = [], []
     for folder in find_folders(paths):
         try:
-            runs.append(with_games(read_run(folder, verify), games).as_scored())
+            runs.append(with_games(read_run(folder, verify), games))
         except (UserError, OSError) as error:
             problems.append(str(error))
     if not runs:

@@ -40,6 +40,8 @@ class EpisodeScore:
     usd: float | None
     folder: str
     tokens: Usage | None
+    looks: dict[str, int]
+    looks_beyond_context: int | None
     handoffs: int
     mistakes: int
     seconds: float
@@ -65,6 +67,7 @@ class RunScore:
     benchmark: str
     metric: str
     score: float | None
+    at: dict[str, float] | None
     complete: bool
     interval: tuple[float, float] | None
     lower_bound: float | None
@@ -94,6 +97,9 @@ class RunScore:
     inherited_actions: int
     redone: int
     tools: dict[str, int]
+    tool_errors: dict[str, int]
+    looks: dict[str, int]
+    looks_beyond_context: int | None
     ends: dict[str, int]
     breakdown: Json
     published: list[Published]
@@ -131,6 +137,8 @@ def score_episode(episode: EpisodeResult) -> EpisodeScore:
         usd=episode.charge.usd,
         folder=episode.folder.name,
         tokens=episode.usage,
+        looks=episode.looks,
+        looks_beyond_context=episode.looks_beyond_context,
         handoffs=totals.handoffs,
         mistakes=totals.mistakes,
         seconds=totals.seconds,
@@ -164,6 +172,7 @@ def score_run(run: RunResult) -> RunScore:
         benchmark=record.benchmark,
         metric=scoring.metric,
         score=score if complete else None,
+        at=run.allowance.as_json() if run.allowance else None,
         complete=complete,
         interval=interval(by_game, scoring.mean) if by_game and complete else None,
         lower_bound=None if complete else score,
@@ -193,6 +202,9 @@ def score_run(run: RunResult) -> RunScore:
         inherited_actions=sum(episode.inherited_actions for episode in episodes),
         redone=sum(episode.redone for episode in episodes),
         tools=dict(run.counts(lambda totals: totals.tools).most_common()),
+        tool_errors=run.tool_errors,
+        looks=run.looks,
+        looks_beyond_context=run.looks_beyond_context,
         ends=dict(Counter(episode.end for episode in episodes).most_common()),
         breakdown=run.scorer.breakdown([(episode.task, episode.outcome) for episode in run.episodes]),
         published=published,
@@ -209,6 +221,8 @@ def sum_of_usage(usages: Sequence[Usage]) -> Usage:
 def is_like_a_published_run(run: RunResult) -> bool:
     """Finished, by a model that met each game afresh and played all of it, with the benchmark's full allowance."""
     provider, limits = run.config.model.provider, run.config.limits
+    if run.allowance:
+        return False
     if provider in PLAYERS:
         by_a_script = PLAYERS[provider].script
     else:

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from vista_cli.data import Json
 from vista_cli.environments.base import Outcome, Status, Task
+from vista_cli.results.looks import Look, Place
 from vista_cli.results.totals import NO_USAGE, Charge, Inherited, Totals, Usage
 from vista_cli.stops import FinalEnd, OpenEnd, StopReason
 
@@ -101,6 +102,10 @@ class Step(Status):
     refusal: str | None = None  # why the turn was forfeited
     frames: tuple[str, ...]  # the digest of each frame's file
     t: float = 0
+
+    @property
+    def last_frame(self) -> Place:
+        return self.turn, len(self.frames) - 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -207,6 +212,7 @@ class Result:
     error: bool = False
     withheld: bool = False  # some of it did not fit in the context
     failed: bool = False  # the user's tool raised an exception
+    look: Look | None = None  # None if it viewed no frame
     t: float = 0
 
 

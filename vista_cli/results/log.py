@@ -61,7 +61,7 @@ def is_summary(line: bytes) -> bool:
 
 
 def read_events(folder: Path) -> Iterator[Event]:
-    turn, start = 0, None
+    turn, start, latest = 0, None, None
     for number, line in enumerate(read_lines(folder), 1):
         try:
             event = parse(line)
@@ -70,11 +70,11 @@ def read_events(folder: Path) -> Iterator[Event]:
             if isinstance(event, Step):
                 if event.turn != turn:
                     raise DamagedLog(f"turn {event.turn} stands where turn {turn} should")
-                turn += 1
+                turn, latest = turn + 1, event
         except DamagedLog as error:
             raise DamagedLog(f"{LOG} line {number}: {error}") from None
         start = start or cast(Start, event)
-        yield migrations.migrate_event(event, start)
+        yield migrations.migrate_event(event, start, latest)
 
 
 def read_start(folder: Path) -> Start | None:

@@ -5,11 +5,13 @@ Format 1 is release 0.1.0's, and format 2 is 0.2.0's. A log that was continued h
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from vista_cli.data import Json, flatten
-from vista_cli.results.events import FORMAT, Event, Header, Reply, Start, Summary
+from vista_cli.results.events import FORMAT, Call, Event, Header, Reply, Result, Start, Step, Summary
+from vista_cli.results.looks import Place, look_at
 from vista_cli.results.totals import NO_USAGE, Inherited, Totals
 from vista_cli.stops import StopReason
 
@@ -20,6 +22,7 @@ STOP_FLAGS = {
     "tool_failed": StopReason.TOOL_FAILED,
 }
 CONST_AS_ENUM = "enum for const"  # format 2 logged this concession with every Chat Completions reply
+LOOKING_TOOLS = {"inspect", "read_pixels", "diff", "track", "find", "sheet"}
 FORMAT_1_DEFAULTS: Json = {
     "seed": 0,
     "clock": "virtual",
@@ -46,7 +49,10 @@ def migrate_line(line: bytes) -> bytes:
     return json.dumps({"reason": flagged[0] if flagged else StopReason.FAILED} | event).encode()
 
 
-def migrate_event(event: Event, start: Start) -> Event:
+def migrate_event(event: Event, start: Start, latest: Step | None) -> Event:
+    if isinstance(event, Result) and latest and event.call.tool in LOOKING_TOOLS and not (event.error or event.look):
+        with suppress(ValueError, LookupError, TypeError, AttributeError):  # a user's own tool may have such a name
+            return replace(event, look=look_at(places_viewed(event.call, latest), latest.last_frame))
     if start.format == FORMAT:
         return event
     if isinstance(event, Start) and event.format == 2 and event.config["model"]["provider"] == "openai-compatible":
@@ -59,6 +65,30 @@ def migrate_event(event: Event, start: Start) -> Event:
     # A reply with no price was logged as costing nothing.
     unpriced = not event.usd and (event.usage != NO_USAGE or event.estimated) and not event.served.get("free")
     return replace(event, priced=False) if unpriced and start.config["model"]["price"] is None else event
+
+
+def places_viewed(call: Call, latest: Step) -> list[Place]:
+    """The old formats did not record a call's look, but the arguments of their built-in tools tell it."""
+    given = json.loads(call.arguments)
+
+    def place(turn: Any, frame: Any) -> Place:
+        return int(latest.turn if turn is None else turn), int(latest.last_frame[1] if frame is None else frame)
+
+    match call.tool:
+        case "inspect" | "read_pixels":
+            return [place(view.get("turn"), view.get("frame")) for view in given["views"]]
+        case "diff":
+            return [place(given.get(f"{end}_turn"), given.get(f"{end}_frame")) for end in ("from", "to")]
+        case "sheet":
+            return [place(given["turn"], 0)]
+        case "find" if not given.get("everywhere"):
+            return [place(given.get("turn"), given.get("frame"))]
+    return [(0, 0)]
+
+
+def records_own_looks(start: Header) -> bool:
+    """Whether its log tells which frames the user's own tools viewed."""
+    return start.format == FORMAT
 
 
 def with_enums(node: Any) -> Any:
@@ -76,15 +106,18 @@ def migrate_summary(summary: Summary, start: Header, recount: Callable[[], Total
     """With the totals that its format lacked. `recount` reads the whole log."""
     totals, model = summary.totals, start.config["model"]
     by_a_script = not (totals.usd or totals.usage.input or totals.usage.output or model["base_url"])
-    if summary.format == FORMAT or by_a_script:
+    lacking = []
+    if summary.format < FORMAT and not by_a_script:
+        lacking += ["unpriced_calls", "concessions"]
+        lacking += ["usd_discarded", "served", "abandoned"] if summary.format == 1 else []
+    if not (totals.looks or totals.tool_errors) and (
+        totals.mistakes or totals.tool_failures or LOOKING_TOOLS & totals.tools.keys()
+    ):
+        lacking += ["tool_errors", "looks", "looks_beyond_context"]
+    if not lacking:
         return summary
     counted = recount()
-    totals = replace(totals, unpriced_calls=counted.unpriced_calls, concessions=counted.concessions)
-    if summary.format == 1:
-        totals = replace(
-            totals, usd_discarded=counted.usd_discarded, served=counted.served, abandoned=counted.abandoned
-        )
-    return replace(summary, totals=totals)
+    return replace(summary, totals=replace(totals, **{name: getattr(counted, name) for name in lacking}))
 
 
 def migrate_record(record: Json) -> Json:
@@ -153,9 +186,9 @@ def extra_body_as_begun(versions: dict[str, list[str]], config: Json, now: Json,
     return dict(as_begun(config["model"]["extra_body"], now)) if began_in_an_old_release(versions) else now
 
 
-def turns_without_own_resets(releases: Sequence[str]) -> int:
-    """Given the release that played each turn. The old ones skipped a grid game's own `handle_reset`."""
-    return sum(release in OLD_RELEASES for release in releases)
+def turns_without_own_resets(versions: Sequence[dict[str, str]]) -> int:
+    """Given the versions that played each turn. The old releases skipped a grid game's own `handle_reset`."""
+    return sum(each.get("vista") in OLD_RELEASES for each in versions)
 
 
 def players_of(inherited: Inherited) -> list[tuple[str, int]]:

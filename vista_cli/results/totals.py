@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Literal
 
+from vista_cli.results.looks import HeldTurns
 from vista_cli.stops import ACCEPTS_TOOL_FAILURES, StopReason
 
 if TYPE_CHECKING:
-    from vista_cli.results.events import Event, Failure, Reply, Step, Stop
+    from vista_cli.results.events import Event, Failure, Reply, Result, Step, Stop
 
 MAX_NAMES = 32  # of tools or models; a model or a server can invent any number
 
@@ -95,6 +96,9 @@ class Totals:
     recoded_images: int = 0  # that a client compressed again
     served: dict[str, int] = field(default_factory=dict)  # replies, by the model that the server named
     tools: dict[str, int] = field(default_factory=dict)
+    tool_errors: dict[str, int] = field(default_factory=dict)  # by tool, the mistakes and the failures
+    looks: dict[str, int] = field(default_factory=dict)  # by their kind
+    looks_beyond_context: int = 0
     mistakes: int = 0
     tool_failures: int = 0
     handoffs: int = 0
@@ -116,6 +120,9 @@ class Tally:
     def __init__(self) -> None:
         self.totals = Totals()
         self.turns: list[Step] = []
+        self.versions: list[dict[str, str]] = []  # those that the episode began with, and then each upgrade
+        self.versions_by_turn: list[dict[str, str]] = []
+        self.held = HeldTurns()
         self.stop: Stop | None = None  # set while the last event is one
         self.usd_in_flight = 0.0  # the estimated cost of a request that is still out
         self.usd_of_faults = 0.0  # the part of the cost that the model did not cause
@@ -129,7 +136,10 @@ class Tally:
         totals.seconds = max(totals.seconds, event.t)
         self.stop = event if event.type == "stop" else None
         match event.type:
+            case "start" | "upgrade":
+                self.versions.append(event.versions)
             case "step":
+                self.versions_by_turn += self.versions[-1:]
                 totals.frames += len(event.frames)
                 totals.actions += event.turn > 0 and event.counted
                 self.turns.append(event)
@@ -144,19 +154,30 @@ class Tally:
                 self.usd_in_flight = event.usd
             case "reply":
                 self._count_reply(event)
+                self.held.add_reply(event.role, len(self.turns) - 1)
             case "extra_usage":
                 totals.usd_unbilled = max(0, round(totals.usd_unbilled - event.usd, 9))
             case "failure":
                 self._count_failure(event)
             case "result":
-                count_name(totals.tools, event.call.tool, even_if_empty=True)
-                totals.mistakes += event.error and not event.failed
-                totals.tool_failures += event.failed
+                self._count_result(event)
             case "stop":
                 totals.suspect |= event.reason is StopReason.INPUT_DROPPED
                 self.tool_failed |= event.reason in ACCEPTS_TOOL_FAILURES
             case "context":
                 totals.handoffs += event.reason in ("checkpoint", "forced", "strategy")
+                self.held.open_context(event.role, len(self.turns) - 1, rounds_kept=event.keep // 2)
+
+    def _count_result(self, result: "Result") -> None:
+        totals = self.totals
+        count_name(totals.tools, result.call.tool, even_if_empty=True)
+        totals.mistakes += result.error and not result.failed
+        totals.tool_failures += result.failed
+        if result.error:
+            count_name(totals.tool_errors, result.call.tool, even_if_empty=True)
+        if result.look:
+            count_name(totals.looks, result.look.kind)
+            totals.looks_beyond_context += self.held.is_beyond(result.role, result.look)
 
     def _count_reply(self, reply: "Reply") -> None:
         totals, served = self.totals, reply.served

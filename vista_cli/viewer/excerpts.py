@@ -7,7 +7,7 @@ from pathlib import Path
 from vista_cli.config.stored import shown_values
 from vista_cli.data import Json, nest
 from vista_cli.files import digest
-from vista_cli.results import events
+from vista_cli.results import events, migrations
 from vista_cli.results.events import Event
 from vista_cli.results.log import LOG, DamagedLog, codec, is_summary, parse
 from vista_cli.results.pictures import OUTSIDE, PICTURE, confined, frame_path
@@ -24,7 +24,7 @@ SHOWN: dict[type, set[str]] = {
     events.Say: {"role", "reason", "parts"},
     events.Reply: {"role", "stop", "text", "thinking", "calls", "usage", "usd"},
     events.Failure: {"role", "kind", "cause", "usd"},
-    events.Result: {"role", "call", "parts", "error", "failed", "withheld"},
+    events.Result: {"role", "call", "parts", "error", "failed", "withheld", "look"},
     events.Stop: {"end", "cause"},
     events.Summary: {"end"},
 }
@@ -90,13 +90,19 @@ def read_excerpt(episode: Path, offset: int) -> Excerpt:
 def fill(excerpt: Excerpt, log: Path) -> None:
     limit = excerpt.next + EXCERPT_BYTES
     with log.open("rb") as file:
-        excerpt.log = digest(file.readline() + str(os.fstat(file.fileno()).st_ino).encode())
+        first, start, latest = file.readline(), None, None
+        excerpt.log = digest(first + str(os.fstat(file.fileno()).st_ino).encode())
         file.seek(excerpt.next)
         for line in file:
             if not line.endswith(b"\n") and not is_summary(line):
                 return
-            if excerpt.next >= limit:
-                excerpt.more = True
-                return
-            excerpt.add(parse(line))
+            start, event = start or parse(first), parse(line)
+            if not isinstance(start, events.Start):
+                raise DamagedLog("it does not begin with a start event")
+            if isinstance(event, events.Step):  # a piece begins with one, which the events after it refer to
+                if excerpt.next >= limit:
+                    excerpt.more = True
+                    return
+                latest = event
+            excerpt.add(migrations.migrate_event(event, start, latest))
             excerpt.next += len(line)

@@ -99,7 +99,7 @@ class Overview:
     def _address(self, episode: EpisodeResult) -> Json:
         key = self._key(episode.folder)
         address = {"path": self._name(episode.folder), "key": key if key in self.folders else None}
-        return address | {"last_active": last_active(episode)}
+        return address | {"last_active": last_active(episode), "played": episode.totals.frames > 0}
 
 
 def last_active(episode: EpisodeResult) -> float | None:
@@ -111,17 +111,19 @@ def last_active(episode: EpisodeResult) -> float | None:
 
 
 def by_game(run: RunResult) -> dict[str, Json]:
-    """Each game's score so far, and the means of its episodes."""
+    """Each game's score so far, and the means of its episodes that have been played. One with none has no figures."""
     games: dict[str, list[list[EpisodeResult]]] = {}
     for repeats in run.by_task().values():
         games.setdefault(repeats[0].task.game, []).append(repeats)
     figures = {}
     for game, tasks in games.items():
         scores = [score for repeats in tasks if (score := run.task_score(repeats)) is not None]
-        episodes = [episode for repeats in tasks for episode in repeats]
+        planned = [episode for repeats in tasks for episode in repeats]
+        episodes = [episode for episode in planned if episode.totals.frames]
         figures[game] = {
-            "score": aggregate([scores], run.scoring.mean) if len(scores) == len(tasks) else None,
-            "complete": all(episode.final for episode in episodes),
+            "score": aggregate([scores], run.scoring.mean) if episodes and len(scores) == len(tasks) else None,
+            "played": bool(episodes),
+            "complete": all(episode.final for episode in planned),
             "usd": mean([episode.charge.usd for episode in episodes]),
             "model_calls": mean([episode.model_calls for episode in episodes]),
         }
@@ -130,7 +132,7 @@ def by_game(run: RunResult) -> dict[str, Json]:
 
 def mean(amounts: list[float | None]) -> float | None:
     whole = total(amounts)
-    return None if whole is None else whole / len(amounts)
+    return None if whole is None or not amounts else whole / len(amounts)
 
 
 def usual_pairs(runs: list[RunResult]) -> list[tuple[RunResult, RunResult]]:

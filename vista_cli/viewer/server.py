@@ -22,6 +22,7 @@ from vista_cli.results.layout import RECORD, walk
 from vista_cli.results.log import LOG
 from vista_cli.results.pictures import read_picture
 from vista_cli.viewer.address import Address
+from vista_cli.viewer.curves import Curves
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview
 from vista_cli.viewer.site import INDEX, as_script, page_files
@@ -67,6 +68,7 @@ class LiveSite:
         self._root, self._files, self._lock = root, page_files(), threading.Lock()
         self._version = fingerprint(root) if root.is_dir() else ""
         self.overview = Overview(root)
+        self._curves = Curves()
         self.address = Address(root, port)
         self.ticket = secret_path()  # works once; other users can read the command that starts a browser
         self._ticket_used = False
@@ -74,6 +76,7 @@ class LiveSite:
     def app(self) -> Starlette:
         routes = [
             Route("/data/overview.js", self._scores),
+            Route("/data/curves.js", lambda request: respond(request, as_script(self._curves.of(self.overview.runs)))),
             Route("/data/against-{key}.js", self._comparisons),
             Route("/data/{key}/{offset:int}.js", self._excerpt),
             Route("/data/{key}/{name:path}", self._picture),

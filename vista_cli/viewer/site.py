@@ -3,6 +3,7 @@
     index.html, page/*                  the page
     data/overview.js                    runs, scores and comparisons
     data/against-<key>.js               the comparisons with a run that the reader chose as the baseline
+    data/curves.js                      each run's score against what an episode may use
     data/<key>/<offset>.js              a piece of an episode's log
     data/<key>/frames/*, images/*       its pictures
 

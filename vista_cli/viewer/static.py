@@ -9,6 +9,7 @@ from pathlib import Path
 from vista_cli.errors import UserError
 from vista_cli.results.pictures import PNG, confined
 from vista_cli.terminal import count
+from vista_cli.viewer.curves import Curves
 from vista_cli.viewer.excerpts import read_excerpt
 from vista_cli.viewer.overview import Overview
 from vista_cli.viewer.site import INDEX, as_script, page_files
@@ -47,6 +48,7 @@ def write_site(overview: Overview, folder: Path) -> list[str]:
         shutil.copyfile(path, folder / name)
     baselines = list(overview.runs)[:MAX_BASELINES] if len(overview.runs) > 1 else []
     (folder / "data" / "overview.js").write_bytes(as_script(overview.data | {"baselines": baselines}))
+    (folder / "data" / "curves.js").write_bytes(as_script(Curves().of(overview.runs)))
     for key in baselines:
         (folder / "data" / f"against-{key}.js").write_bytes(as_script(overview.against(key)))
     faults = ((episode, write_episode(episode, folder / "data" / key)) for key, episode in overview.folders.items())

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.frames import Place
 from vista_cli.harness.screen import evenly_spaced
+from vista_cli.results.looks import Place
 
 KEY_FRAMES = 4
 

@@ -9,9 +9,9 @@ from vista_cli.harness.accounts.animation import KEY_FRAMES, Animation, animatio
 from vista_cli.harness.changes.regions import extent_of, size_of
 from vista_cli.harness.changes.watcher import Change
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.frames import Place
 from vista_cli.harness.screen import evenly_spaced
 from vista_cli.results.events import Step
+from vista_cli.results.looks import Place
 
 MOST_TILES = 6
 NEW_GROUND = 0.04  # of a frame

@@ -7,10 +7,10 @@ from vista_cli.harness.accounts import Account
 from vista_cli.harness.accounts.animation import KEY_FRAMES, Animation, animation_of, best_frames
 from vista_cli.harness.changes.regions import changed_regions
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.frames import Place
 from vista_cli.harness.history import action_text, ending_of
 from vista_cli.harness.screen import contact_sheet
 from vista_cli.results.events import Step
+from vista_cli.results.looks import Place
 
 LINE_REGIONS = 3
 SHORT_PLAN = 5  # actions

@@ -7,9 +7,9 @@ from PIL import Image, ImageDraw
 
 from vista_cli.environments.frame import Frame
 from vista_cli.harness.frame_store import FrameStore
-from vista_cli.harness.frames import Place
 from vista_cli.harness.screen import BACKDROP, LABEL, MARGIN, evenly_spaced, label_font
 from vista_cli.results.events import Step
+from vista_cli.results.looks import Place
 
 MOST_TILES = 12
 LAST_MOMENTS = 4  # frames that are all shown where there is room, since speeds are read from them

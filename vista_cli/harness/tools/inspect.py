@@ -25,7 +25,7 @@ def inspect(
     """Look again at {reach}, whole or with a region enlarged. Gives one image for each view."""
     parts: list[Part] = []
     for view in views:
-        turn, index = frames.locate(view.turn, view.frame)
+        turn, index = frames.view(view.turn, view.frame)
         caption, box = f"{view.label}: turn {turn}, frame {index}", None
         if view.region or frames.store.settings.zoom_size:
             box = shown_box(view.region, frames.store.frame(turn, index).size, frames.scale)

@@ -60,7 +60,7 @@ def own_tool(code: UserCode, seconds: float) -> Tool:
         deadline = awake() + seconds
         try:
             async with until(lambda: deadline):
-                return await in_a_thread(lambda: call(Frames(bench.store), given))
+                return await in_a_thread(lambda: call(Frames(bench.store, bench.viewed), given))
         except TimeoutError:
             cause = f"{code.name} gave no answer in {seconds:g} s. If it is only slow, raise limits.step_seconds"
             raise ToolTimedOut(str(code.fault(cause))) from None

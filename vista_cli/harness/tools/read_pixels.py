@@ -11,9 +11,10 @@ from pydantic import Field
 
 from vista_cli.environments.frame import Colours, Frame
 from vista_cli.harness.arguments import Mistake, compact
-from vista_cli.harness.frames import Place, Workbench
+from vista_cli.harness.frames import Workbench
 from vista_cli.harness.screen import shown_box
 from vista_cli.harness.tools.inspect import Question, View
+from vista_cli.results.looks import Place
 from vista_cli.results.pictures import frame_path
 
 MAX_SAMPLES = 4096
@@ -41,7 +42,7 @@ def read_pixels(
     """
     if sum(view.rows * view.columns for view in views) > MAX_SAMPLES:
         raise Mistake(f"Rows times columns, over all views, must be at most {MAX_SAMPLES}.")
-    places = [frames.locate(view.turn, view.frame) for view in views]
+    places = [frames.view(view.turn, view.frame) for view in views]
     samples = sample_all(frames, views, places)
     colours = dict.fromkeys(colour for rows in samples for row in rows for colour in row)
     frames.legend.add(colours)

@@ -12,8 +12,9 @@ from pydantic import Field
 from vista_cli.environments.frame import Colours, Frame
 from vista_cli.harness.arguments import Mistake
 from vista_cli.harness.changes.regions import changed_boxes, changed_regions
-from vista_cli.harness.frames import Place, Workbench
+from vista_cli.harness.frames import Workbench
 from vista_cli.harness.screen import Box, Region, contact_sheet, stored_box
+from vista_cli.results.looks import Place
 
 MAX_REGIONS = 16
 MAX_SPANS = 40
@@ -34,8 +35,8 @@ def diff(
     image: Annotated[bool, Field(description="Also show the second frame with the regions marked.")] = False,
 ) -> list[str | Frame]:
     """The regions where two frames differ, each as `x,y WxH`."""
-    before = frames.store.frame(*frames.locate(from_turn, from_frame))
-    after = frames.store.frame(*frames.locate(to_turn, to_frame))
+    before = frames.store.frame(*frames.view(from_turn, from_frame))
+    after = frames.store.frame(*frames.view(to_turn, to_frame))
     parts: list[str | Frame] = [f"changed: {changed_regions(before, after, frames.scale, MAX_REGIONS)}"]
     if image and (boxes := changed_boxes(before, after, frames.scale)):
         parts.append(marked(frames.store.enlarged(after), boxes, frames.scale))
@@ -63,6 +64,7 @@ def track(frames: Workbench, region: Region, end_turn: int | None = None) -> str
     box = stored_box(region, frames.store.frame(-1), frames.scale)
     now, before = turns[-1].frames[-1], turns[0].frames[-1]
     changed, flickered, as_now = [], [], []
+    frames.view(0, 0)
     for step in turns[: frames.locate(end_turn)[0] + 1]:
         last = step.frames[-1]
         if not alike(before, last, box):
@@ -93,11 +95,12 @@ def find(
 ) -> str:
     """The top-left corners where a region's exact pixels occur."""
     store, decoded, scale = frames.store, frames.decoded, frames.scale
-    turn, frame = frames.locate(turn, frame)
+    turn, frame = frames.view(turn, frame)
     source = store.turns[turn].frames[frame]
     box = stored_box(region, store.frame(turn, frame), scale)
     labels = {source: f"turn {turn}, frame {frame}"}
     if everywhere:
+        frames.view(0, 0)
         for step in reversed(store.turns):
             for index in reversed(range(len(step.frames))):
                 labels.setdefault(step.frames[index], f"turn {step.turn}, frame {index}")
@@ -180,6 +183,7 @@ def sheet(
     if page > pages:
         raise Mistake(f"There is no such page: the last is {pages}.")
     shown = differing[(page - 1) * PAGE_TILES : page * PAGE_TILES]
+    frames.view(*shown[0])
     tiles = [
         (f"{each}.{index}", frames.decoded.image(frames.store.turns[each].frames[index], box)) for each, index in shown
     ]

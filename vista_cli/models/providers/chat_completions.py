@@ -1,7 +1,7 @@
 """The Chat Completions protocol, as Gemini, vLLM, Ollama, llama.cpp and OpenRouter speak it."""
 
 import re
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from typing import Any, Literal
 
 from vista_cli.config.model_names import claude_version
@@ -12,11 +12,12 @@ from vista_cli.models.providers import chat_concessions, server_errors
 from vista_cli.models.providers.access import NO_KEY, without_account
 from vista_cli.models.providers.base import Provider
 from vista_cli.models.providers.chat_concessions import BRIDGE, HINTS, NAMED_RESULTS, NEW_LIMIT, without_keywords
+from vista_cli.models.providers.chat_form import user_messages
 from vista_cli.models.providers.chat_message import StreamedMessage, said, thought
 from vista_cli.models.providers.encoding import as_object, data_url, tokens
 from vista_cli.models.providers.received import Received
 from vista_cli.models.providers.streams import DONE
-from vista_cli.results.events import Part, Picture, Reply
+from vista_cli.results.events import Reply
 from vista_cli.results.totals import Usage
 
 STOPS: dict[str, Literal["done", "cut", "refused"]] = {
@@ -81,26 +82,12 @@ class ChatCompletions(Provider):
         return [{"role": "system", "content": request.system}, *super().history(request)]
 
     def user_items(self, turn: UserTurn, request: Request) -> list[Json]:
-        """Tool messages take only text, so the images follow in one user message, each under its number."""
-        messages: list[Json] = []
-        following: list[Part] = []
-        for result in turn.results:
-            lines = []
-            for part in result.parts:
-                if isinstance(part, Picture):
-                    lines.append(f"[image {len(following) // 2 + 1}]")
-                    following += [lines[-1], part]
-                else:
-                    lines.append(part)
-            messages.append({"role": "tool", "tool_call_id": result.call.id, "content": "\n".join(lines)})
-            if NAMED_RESULTS in self.concessions:
-                messages[-1]["name"] = result.call.tool
-        following += turn.parts
-        if following:
-            if messages and BRIDGE in self.concessions:
-                messages.append({"role": "assistant", "content": "Understood."})
-            messages.append({"role": "user", "content": content(following, request)})
-        return messages
+        answers, following = user_messages(turn, lambda picture: data_url(picture, request))
+        if NAMED_RESULTS in self.concessions:
+            answers = [each | {"name": result.call.tool} for each, result in zip(answers, turn.results, strict=True)]
+        if answers and following and BRIDGE in self.concessions:
+            answers.append({"role": "assistant", "content": "Understood."})
+        return [*answers, *following]
 
     def model_items(self, turn: ModelTurn) -> list[Json]:
         message: Json = {"role": "assistant", "content": turn.text}
@@ -187,13 +174,3 @@ def billed(usage: Json) -> float:
     if usage.get("is_byok"):
         parts.append((usage.get("cost_details") or {}).get("upstream_inference_cost"))
     return sum(part for part in parts if isinstance(part, int | float))
-
-
-def content(parts: Iterable[Part], request: Request) -> list[Json]:
-    blocks: list[Json] = []
-    for part in parts:
-        if isinstance(part, str):
-            blocks.append({"type": "text", "text": part})
-        else:
-            blocks.append({"type": "image_url", "image_url": {"url": data_url(part, request)}})
-    return blocks

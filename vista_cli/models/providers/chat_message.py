@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vista_cli.data import Json
-from vista_cli.models.providers.encoding import as_object, as_text, well_formed
+from vista_cli.models.providers.encoding import as_object, as_sent_back, as_text, well_formed
 from vista_cli.results.events import Call
 
 TEXTS = ("content", "refusal", "reasoning", "reasoning_content", "reasoning_text", "thinking", "text", "summary")
@@ -112,9 +112,7 @@ class StreamedMessage:
             if not fields.get("id") or any(call.id == fields["id"] for call in calls):
                 fields["id"] = f"call_{len(calls)}"
             fields["type"] = fields.get("type") or "function"
-            # Servers parse old calls to fill their templates, so broken JSON would fail every later request.
-            whole = arguments if arguments.lstrip().startswith("{") else as_text(as_object(arguments))
-            fields["function"] |= {"name": name, "arguments": whole if streamed.whole else "{}"}
+            fields["function"] |= {"name": name, "arguments": as_sent_back(arguments)}
             message.setdefault("tool_calls", []).append(fields)
             calls.append(Call(str(fields["id"]), name, arguments))
         return message, tuple(calls)

@@ -66,6 +66,13 @@ def as_text(arguments: object) -> str:
     return json.dumps(arguments, ensure_ascii=False, separators=(",", ":"))
 
 
+def as_sent_back(arguments: str) -> str:
+    """Servers parse old calls to fill their templates, so broken JSON would fail every later request."""
+    if (given := as_object(arguments)) is None:
+        return "{}"
+    return arguments if arguments.lstrip().startswith("{") else as_text(given)
+
+
 def tokens(usage: Json, *names: str) -> int:
     """The first of these counts that the server gives."""
     for name in names:

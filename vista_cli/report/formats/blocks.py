@@ -10,6 +10,7 @@ from vista_cli.results.totals import Basis
 from vista_cli.terminal import one_line
 
 EQUIVALENT = "* What the calls would cost at API prices. A subscription paid for them."
+LOOKED_AT = {"present": "the present frame", "animation": "the turn's animation", "earlier": "earlier turns"}
 WIDTH = 80
 GAP = 2
 NUMBER = re.compile(r"[-+$>]?=? ?\$?\d[\d.,/]*[%KMB*]?|-|unknown")
@@ -95,6 +96,15 @@ def number(value: object, style: str = ",.2f") -> str:
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
     return format(value, ",d" if isinstance(value, int) and style == ",.2f" else style)
+
+
+def allowance_text(at: dict[str, float] | None) -> str:
+    """As `--at` takes it, or nothing."""
+    return "".join(f"{measure}={amount}" for measure, amount in (at or {}).items())
+
+
+def with_allowance(heading: str, at: dict[str, float] | None) -> Heading:
+    return Heading(f"{heading}, at {allowance_text(at)}" if at else heading)
 
 
 def span(interval: tuple[float, float] | None, style: str = ",.2f") -> str:

@@ -5,7 +5,17 @@ from collections.abc import Iterator
 from vista_cli.data import Json
 from vista_cli.report.compare import Comparison
 from vista_cli.report.divergence import Divergence
-from vista_cli.report.formats.blocks import EQUIVALENT, Block, Heading, Table, dollars, number, span
+from vista_cli.report.formats.blocks import (
+    EQUIVALENT,
+    LOOKED_AT,
+    Block,
+    Table,
+    allowance_text,
+    dollars,
+    number,
+    span,
+    with_allowance,
+)
 from vista_cli.report.notes import setting
 from vista_cli.results.layout import episode_name
 from vista_cli.terminal import count, listed
@@ -22,6 +32,7 @@ def comparison_blocks(comparison: Comparison) -> Iterator[Block]:
     yield f"B won {count(won, 'game')}, lost {lost:,} and tied {tied:,}."
     if comparison.by_game:
         yield game_table(comparison)
+    yield use_table(comparison)
     yield from comparison.notes
     yield from config_blocks(comparison)
 
@@ -39,7 +50,8 @@ def brief_comparison_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def headline_blocks(comparison: Comparison) -> Iterator[Block]:
-    yield Heading(f"{comparison.b} (B) minus {comparison.a} (A), paired over {count(comparison.games, 'game')}")
+    title = f"{comparison.b} (B) minus {comparison.a} (A), paired over {count(comparison.games, 'game')}"
+    yield with_allowance(title, comparison.at)
     rows: list[tuple[str, ...]] = [
         (name, number(row.a), number(row.b), number(row.difference, SIGNED), span(row.interval, SIGNED))
         for name, row in ((comparison.metric, comparison.score), ("actions an episode", comparison.actions))
@@ -49,6 +61,17 @@ def headline_blocks(comparison: Comparison) -> Iterator[Block]:
     costs = (dollars(usd.a, first), dollars(usd.b, second), dollars(usd.difference, weaker, SIGNED))
     rows.append(("dollars an episode", *costs, span(usd.interval, SIGNED)))
     yield Table.of(("", "A", "B", "B - A", "95% interval"), rows)
+
+
+def use_table(comparison: Comparison) -> Table:
+    """How each used its frames, and which of its tools gave errors."""
+    looks, errors = comparison.looks.values(), comparison.tool_errors.values()
+    rows = [(f"looks at {place}", *(number(each[kind]) for each in looks)) for kind, place in LOOKED_AT.items()]
+    beyond = ("unknown" if each is None else number(each) for each in comparison.looks_beyond_context.values())
+    rows.append(("looks beyond the context", *beyond))
+    for tool in dict.fromkeys(tool for each in errors for tool in each):
+        rows.append((f"errors of {tool}", *(number(each.get(tool, 0)) for each in errors)))
+    return Table.of(("in all", "A", "B"), rows)
 
 
 def game_and_turn(game: str, divergence: Divergence | None) -> str:
@@ -89,6 +112,8 @@ def config_blocks(comparison: Comparison) -> Iterator[Block]:
 
 
 def comparison_rows(comparison: Comparison) -> Iterator[Json]:
+    looks: Json = {f"looks_{kind}_{side}": each[kind] for kind in LOOKED_AT for side, each in comparison.looks.items()}
+    looks |= {f"looks_beyond_context_{side}": each for side, each in comparison.looks_beyond_context.items()}
     for measure, row in (("score", comparison.score), ("actions", comparison.actions), ("usd", comparison.usd)):
         low, high = row.interval or (None, None)
         yield {
@@ -105,4 +130,5 @@ def comparison_rows(comparison: Comparison) -> Iterator[Json]:
             "usd_basis_a": comparison.usd_basis["a"],
             "usd_basis_b": comparison.usd_basis["b"],
             "fair": not comparison.unfair,
-        }
+            "at": allowance_text(comparison.at),
+        } | looks

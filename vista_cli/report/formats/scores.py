@@ -4,7 +4,20 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from vista_cli.data import Json
-from vista_cli.report.formats.blocks import EQUIVALENT, Block, Column, Heading, Table, dollars, number, span
+from vista_cli.report.formats.blocks import (
+    EQUIVALENT,
+    LOOKED_AT,
+    Block,
+    Column,
+    Heading,
+    Table,
+    allowance_text,
+    dollars,
+    number,
+    span,
+    with_allowance,
+)
+from vista_cli.report.rows import spread
 from vista_cli.report.scores import EpisodeScore, RunScore
 from vista_cli.terminal import brief, count, listed
 
@@ -83,7 +96,7 @@ def summary_blocks(runs: Sequence[RunScore], by_arm: bool) -> Iterator[Block]:
     def headline(run: RunScore) -> str:
         return number(run.score) if run.lower_bound is None else f">= {run.lower_bound:,.2f} (lower bound)"
 
-    yield Heading(f"Scores on {runs[0].benchmark}: {runs[0].metric}")
+    yield with_allowance(f"Scores on {runs[0].benchmark}: {runs[0].metric}", runs[0].at)
     names = column("arm", lambda run: str(run.arm)) if by_arm else column("run", lambda run: run.label)
     figures = [
         column("95% interval", lambda run: span(run.interval)),
@@ -163,12 +176,29 @@ def run_lines(run: RunScore, with_player: bool) -> Iterator[str]:
         yield f"Overall: {', '.join(f'{name.replace("_", " ")} {number(value)}' for name, value in figures.items())}."
     if run.baseline_actions:
         yield f"For all levels, the {run.baseline} count is {count(run.baseline_actions, 'action')}."
-    for title, counts in (("Ends", run.ends), ("Tools", run.tools)):
-        if counts:
-            yield f"{title}: {', '.join(f'{name} {times:,}' for name, times in counts.items())}."
+    yield f"Ends: {', '.join(f'{name} {times:,}' for name, times in run.ends.items())}."
+    if run.tools:
+        tools = (tool_text(name, times, run.tool_errors.get(name)) for name, times in run.tools.items())
+        yield f"Tools: {', '.join(tools)}."
+        yield looks_line(run)
     yield from run.notes
     for episodes in grouped((episode for episode in run.episodes if episode.cause), lambda episode: episode.cause):
         yield f"{listed(episode.folder for episode in episodes)}: {episodes[0].cause}"
+
+
+def tool_text(name: str, times: int, errors: int | None) -> str:
+    return f"{name} {times:,}" + (f" ({count(errors, 'error')})" if errors else "")
+
+
+def looks_line(run: RunScore) -> str:
+    if not any(run.looks.values()):
+        return "Looks: none."
+    line = f"Looks: {', '.join(f'{run.looks[kind]:,} at {place}' for kind, place in LOOKED_AT.items())}."
+    if run.looks_beyond_context is None:
+        return f"{line} How many of those turns the client's context had lost is not known."
+    if run.looks["earlier"]:
+        return f"{line} Of the last, {run.looks_beyond_context:,} reached a turn that the context no longer held."
+    return line
 
 
 def breakdown_tables(arms: Sequence[RunScore]) -> Iterator[Table]:
@@ -199,7 +229,7 @@ def score_rows(runs: Sequence[RunScore]) -> Iterator[Json]:
         shared: Json = {key: getattr(run, key) for key in ("name", "arm", "benchmark", "metric", "complete")}
         shared |= {"run_score": run.score, "run_low": low, "run_high": high}
         for episode in run.episodes:
-            flat: Json = {k: " ".join(map(str, v)) if isinstance(v, list) else v for k, v in episode.as_json().items()}
-            tokens = {f"tokens_{kind}": amount for kind, amount in flat.pop("tokens").items()}
+            entry = spread(episode.as_json())
+            flat: Json = {k: " ".join(map(str, v)) if isinstance(v, list) else v for k, v in entry.items()}
             first = {key: flat[key] for key in ("game", "task", "repeat", "score", "actions", "end")}
-            yield shared | first | flat | tokens | {"usd_basis": run.usd_basis}
+            yield shared | first | flat | {"usd_basis": run.usd_basis, "at": allowance_text(run.at)}

@@ -5,37 +5,31 @@ const overview = new OverviewPage();
 let results = null;
 let replay = null;
 let overviewScroll = 0;
+const coloured = new Map(); // by benchmark, its runs' keys in the order that they appeared
 let usingMouse = false;
 let lost = false; // whether the server failed to answer when last asked
 
 /** Add what every page looks up. */
 function indexed(data) {
   const labels = Map.groupBy(data.runs, (run) => run.label);
-  for (const runs of Map.groupBy(data.runs, (run) => run.benchmark).values()) {
-    runs.forEach((run, index) => {
-      run.colour = colourOf(index);
-      run.title = labels.get(run.label).length > 1 ? run.path : run.label;
-      run.games_played = Map.groupBy(run.episodes, (episode) => episode.game);
-      Object.setPrototypeOf(run.by_game, null);
-      for (const episode of run.episodes) episode.run = run;
-    });
+  for (const run of data.runs) {
+    const keys = [...new Set([...(coloured.get(run.benchmark) ?? []), run.key])];
+    coloured.set(run.benchmark, keys);
+    run.colour = colourOf(keys.indexOf(run.key));
+    run.title = labels.get(run.label).length > 1 ? run.path : run.label;
+    run.games_played = Map.groupBy(run.episodes, (episode) => episode.game);
+    run.played = run.episodes.some((episode) => episode.played);
+    Object.setPrototypeOf(run.by_game, null);
+    for (const episode of run.episodes) episode.run = run;
   }
   return { ...data, episodes: data.runs.flatMap((run) => run.episodes), live: "version" in data };
-}
-
-function address() {
-  const given = new URLSearchParams(location.hash.slice(1));
-  const number = (key) => (/^-?\d+$/.test(given.get(key)) ? Number(given.get(key)) : null);
-  const region = /^-?\d+(,-?\d+){3}$/.test(given.get("region")) ? given.get("region").split(",").map(Number) : null;
-  const pairing = { side: given.get("side") === "b" ? 1 : 0, by: given.get("by") === "level" ? "level" : "turn" };
-  const paths = given.has("episode") ? [given.get("episode"), ...given.getAll("beside").slice(0, 1)] : [];
-  return { paths, place: { turn: number("turn"), frame: number("frame"), region, ...pairing } };
 }
 
 const episodeAt = (path) => results.episodes.find((each) => each.path === path && each.key);
 
 function route() {
-  const { paths, place } = address();
+  const given = readAddress();
+  const paths = given.has("episode") ? [given.get("episode"), ...given.getAll("beside").slice(0, 1)] : [];
   const missing = paths.find((path) => !episodeAt(path));
   const episodes = missing === undefined ? paths.map(episodeAt) : [];
   if (!replay) overviewScroll = scrollY;
@@ -45,15 +39,16 @@ function route() {
   }
   if (episodes.length && !replay) {
     replay = new ReplayPage(episodes, results.live);
-    fill(byId("main"), replay.element);
+    redraw(byId("main"), pinned(replay.element));
     scrollTo(0, 0);
   }
   document.body.classList.toggle("replaying", !!replay);
   if (replay) {
-    replay.open(place);
+    replay.open(placeIn(given));
   } else {
-    if (overview.results !== results) overview.update(results);
-    fill(byId("main"), missing !== undefined && alertBox(`There is no episode ${missing} here.`), overview.element);
+    const alert = missing !== undefined && alertBox(`There is no episode ${missing} here.`);
+    redraw(byId("main"), alert, overview.element);
+    overview.open(results, paths.length ? null : given);
     scrollTo(0, overviewScroll);
   }
   document.title = `${replay ? paths.join(" beside ") : results.title} · vista`;
@@ -62,17 +57,15 @@ function route() {
 
 function drawBar() {
   const crumbs = byId("crumbs");
-  if (!replay) return fill(crumbs, h("b", results.title), h("span.soft", count(results.episodes.length, "episode")));
+  if (!replay) return redraw(crumbs, h("b", results.title), h("span.soft", count(results.episodes.length, "episode")));
   const episodes = replay.panes.map((pane) => episodeAt(pane.episode.path) ?? pane.episode);
-  if (!replay.facts) {
-    replay.facts = h("span.facts");
-    const menus = episodeMenus(episodes[0], episodes[1], results.episodes);
-    fill(crumbs, h("a", { href: "#" }, results.title), menus, replay.facts);
-  }
-  if (!replay.paired) return fill(replay.facts, episodeFacts(episodes[0]));
+  const menus = episodeMenus(episodes[0], episodes[1], results.episodes);
+  const facts = h("span.facts", !replay.paired && episodeFacts(episodes[0]));
+  redraw(crumbs, h("a", { href: "#" }, results.title), menus, facts);
+  if (!replay.paired) return;
   episodes.forEach((episode, side) => {
     const name = h("a.name", { href: hrefOf(episode) }, swatch(episode.run.colour), episode.path);
-    fill(replay.panes[side].caption, name, episodeFacts(episode));
+    redraw(replay.panes[side].caption, name, episodeFacts(episode));
   });
 }
 
@@ -87,9 +80,7 @@ async function refresh() {
     results = indexed(data);
     drawBar();
   }
-  // A redraw would swallow a click that is under way, a selection, or an open menu.
-  const busy = document.querySelector("main :is(:active, select:open)") || !getSelection().isCollapsed;
-  if (!replay && !busy && overview.results !== results) overview.update(results);
+  if (data && !replay) overview.update(results);
   drawConnection(data ? data.error : "The server has stopped.");
   refreshAges();
 }
@@ -99,8 +90,7 @@ function reloadPictures() {
   for (const image of document.querySelectorAll("img[src]")) {
     if (!image.naturalWidth) image.setAttribute("src", image.getAttribute("src"));
   }
-  if (replay) for (const pane of replay.panes) pane.stage.draw();
-  else overview.update(results);
+  for (const pane of replay?.panes ?? []) pane.stage.draw();
 }
 
 function drawConnection(error) {
@@ -110,7 +100,7 @@ function drawConnection(error) {
   if (error) status = badge(error, "warn");
   else if (results.live && active.length) status = badge(`following ${count(active.length, "episode")}`, "live");
   else if (unended.length) status = activityBadge(most(unended.map((episode) => episode.last_active)));
-  fill(byId("connection"), status);
+  redraw(byId("connection"), status);
 }
 
 async function start() {
@@ -124,6 +114,14 @@ async function start() {
   addEventListener("popstate", keepPath);
   addEventListener("hashchange", route);
   if (results.live) poll(refresh);
+  const scrolled = history.state?.scrollY;
+  await overview.extras.arrived();
+  if (scrolled && !replay && !scrollY) scrollTo(0, scrolled);
+}
+
+/** The browser cannot restore the scrolling by itself, since the page is empty when it tries. */
+function beforeReload() {
+  if (!replay) history.replaceState({ scrollY }, "");
 }
 
 /** A control keeps its own keys if the reader came to it by the keyboard, and not if it was clicked. */
@@ -133,6 +131,7 @@ function takesKey({ target, key }) {
   return target.matches?.("select") || (key === " " && target.matches?.("button:not(.play), summary"));
 }
 
+addEventListener("beforeunload", beforeReload);
 addEventListener("pointerdown", () => (usingMouse = true));
 addEventListener("keydown", (event) => {
   if (event.key === "Tab") usingMouse = false;

@@ -24,7 +24,7 @@ function grid(top, format, left, right, height) {
   });
 }
 
-/** One bar, {value, colour, title, partial, href}, standing on y = 0. One that is partial is hollow. */
+/** One bar, {value, colour, title, partial, href}, standing on y = 0. It is hollow if partial, and a cross if null. */
 function bar({ value, colour, title, partial, href }, x, width, scale, plot) {
   const height = Math.max(0, (value ?? 0) * scale);
   const paint = partial ? { "fill-opacity": 0.2, stroke: colour, "stroke-dasharray": "3 2" } : {};
@@ -33,9 +33,14 @@ function bar({ value, colour, title, partial, href }, x, width, scale, plot) {
     { href, "aria-label": title },
     s("title", {}, title),
     s("rect.target", { x, y: -plot, width, height: plot, fill: colour, "fill-opacity": 0 }),
-    s("rect.value", { x, y: -height, width, height, fill: colour, ...paint }),
+    value == null
+      ? cross(x + width / 2, Math.min(3, width / 2), colour)
+      : s("rect.value", { x, y: -height, width, height, fill: colour, ...paint }),
   );
 }
+
+const cross = (x, reach, stroke) =>
+  s("path.none", { d: `M${x - reach} -2l${2 * reach} ${-2 * reach}m0 ${2 * reach}l${-2 * reach} ${-2 * reach}`, stroke });
 
 /** Columns in groups, [{name, bars, baseline}], in as many rows as the width calls for. With no format, no axis. */
 function columnChart(groups, format, width, plot = 140) {
@@ -82,10 +87,9 @@ function columnChart(groups, format, width, plot = 140) {
   return stacked(...drawings);
 }
 
-/** Points of {x, y, interval, colour, name, title, partial}. `across` is the x axis: {format, name}. */
-function pointChart(points, across, width, plot = 190) {
-  const top = axisTop(most(points.flatMap((point) => [point.y, point.interval?.[1]])));
-  const far = axisTop(most(points.map((point) => point.x)));
+/** Two axes that reach the largest of `xs` and `ys`. `across` is the x axis: {format, name}. */
+function axes(xs, ys, across, width, plot = 190) {
+  const [top, far] = [axisTop(most(ys)), axisTop(most(xs))];
   const left = axisWidth(top, loose);
   const widest = axisWidth(far, across.format);
   const right = width - Math.max(24, widest / 2);
@@ -93,10 +97,42 @@ function pointChart(points, across, width, plot = 190) {
   const y = (value) => (-plot * Math.max(0, value)) / top;
   const steps = widest > (right - left) / 4 ? [0, 2, 4] : STEPS;
   const ticks = steps.map((step) => label(x((far * step) / 4), 16, tickText(far, step, across.format), "middle"));
+  const name = label((left + right) / 2, 32, across.name, "middle");
+  const around = (marks) => ({
+    height: plot + 56,
+    content: moved(0, plot + 18, grid(top, loose, left, right, plot), ticks, name, marks),
+  });
+  return { x, y, around, bounds: { left, right: width, top: -plot - 6 } };
+}
+
+/** Lines of {points, colour, title, partial}. A value holds until the next point, and a dot marks the last. */
+function stepChart(lines, across, width) {
+  const all = (axis) => lines.flatMap((line) => line.points.map((point) => point[axis]));
+  const { x, y, around } = axes(all(0), all(1), across, width);
+  const drawn = lines.map(({ points, colour, title, partial }) => {
+    const [first, last] = [points[0], points.at(-1)];
+    const d = `M${x(first[0])} ${y(first[1])}${points.map((point) => `H${x(point[0])}V${y(point[1])}`).join("")}`;
+    const stroke = { stroke: colour, "stroke-width": 2, "stroke-opacity": 0.8, "stroke-dasharray": partial && "5 3" };
+    return s(
+      "g.curve",
+      { "aria-label": title },
+      s("title", {}, title),
+      s("path", { d, fill: "none", ...stroke }),
+      s("circle", { cx: x(last[0]), cy: y(last[1]), r: 3.5, fill: colour }),
+    );
+  });
+  return around(drawn);
+}
+
+/** Points of {x, y, interval, colour, name, title, partial}. */
+function pointChart(points, across, width) {
+  const heights = points.flatMap((point) => [point.y, point.interval?.[1]]);
+  const distances = points.map((point) => point.x);
+  const { x, y, around, bounds } = axes(distances, heights, across, width);
   const taken = points.map((point) => ({ x: x(point.x) - 5, y: y(point.y) + 5, width: 10 }));
   const dots = points.map(({ interval, colour, ...point }) => {
     const [cx, cy] = [x(point.x), y(point.y)];
-    const spot = freeSpot(cx, cy, widthOf(point.name), taken, { left, right: width, top: -plot - 6 });
+    const spot = freeSpot(cx, cy, widthOf(point.name), taken, bounds);
     const whisker = { stroke: colour, "stroke-opacity": 0.6, "stroke-width": 2 };
     return s(
       "g.point",
@@ -108,8 +144,7 @@ function pointChart(points, across, width, plot = 190) {
       spot && label(spot.x, spot.y, point.name),
     );
   });
-  const name = label((left + right) / 2, 32, across.name, "middle");
-  return { height: plot + 56, content: moved(0, plot + 18, grid(top, loose, left, right, plot), ticks, name, dots) };
+  return around(dots);
 }
 
 /** The nearest place for a point's name that is inside `bounds` and not yet `taken`, which it then is. */

@@ -1,59 +1,33 @@
 // A benchmark's comparisons: the choice of a baseline, and a card for each run against it.
 "use strict";
 
-class Comparisons {
-  chosen = null; // the key of the reader's baseline
-  loaded = { key: null, results: null, comparisons: [] };
+/** `all` are the benchmark's runs, and `shown` those that are switched on. */
+function comparisonSection(page, all, shown) {
+  if (all.length < 2) return null;
+  const { results } = page;
+  const runOf = (key) => all.find((run) => run.key === key);
+  const usual = results.comparisons.filter((each) => each.benchmark === all[0].benchmark);
+  const chosen = page.choices.baseline.find(runOf);
+  const { data, error } = chosen ? page.extras.get(`against-${chosen}.js`, results) : { data: { comparisons: usual } };
+  const drawn = (data?.comparisons ?? []).filter(({ keys }) => keys.every(runOf) && shown.includes(runOf(keys[1])));
+  const said = new Set(shown.flatMap((run) => run.notes.flatMap((note) => [note, `${run.label}: ${note}`])));
+  const cards = drawn.map((each) => comparisonCard(each, each.keys.map(runOf), drawn, said));
+  const none = chosen && !cards.length && (error ?? (data && "No run here is comparable."));
+  const others = page.choices.baseline.filter((key) => !runOf(key));
+  const choose = (key) => page.choose({ baseline: [...others, key].filter(Boolean) });
+  return [
+    h("header", h("h3", "Comparisons"), h("label.soft", "Baseline ", baselineMenu(results, all, usual, chosen, choose))),
+    none && h("p.soft", none),
+    cards.length > 0 && h(".cards", { "data-key": "comparisons" }, cards),
+  ];
+}
 
-  constructor(redraw) {
-    this.redraw = redraw;
-  }
-
-  /** `all` are the benchmark's runs, and `shown` those that are switched on. */
-  section(results, all, shown) {
-    if (all.length < 2) return null;
-    const usual = results.comparisons.filter((each) => each.benchmark === all[0].benchmark);
-    if (this.chosen && (this.loaded.key !== this.chosen || this.loaded.results !== results)) this.fetch(results);
-    const runOf = (key) => all.find((run) => run.key === key);
-    const drawn = (this.chosen ? this.loaded.comparisons : usual).filter(
-      ({ keys }) => keys.every(runOf) && shown.includes(runOf(keys[1])),
-    );
-    const said = new Set(shown.flatMap((run) => run.notes.flatMap((note) => [note, `${run.label}: ${note}`])));
-    const cards = drawn.map((each) => comparisonCard(each, each.keys.map(runOf), drawn, said));
-    const none = this.chosen && !cards.length && !this.loading && (this.loaded.error ?? "No run here is comparable.");
-    return [
-      h("header", h("h3", "Comparisons"), h("label.soft", "Baseline ", this.menu(results, all, usual))),
-      none && h("p.soft", none),
-      cards.length > 0 && h(".cards", cards),
-    ];
-  }
-
-  menu(results, all, usual) {
-    const firsts = new Set(usual.map(({ keys }) => keys[0]));
-    const current = this.chosen ?? (firsts.size === 1 ? [...firsts][0] : "");
-    const offered = all.filter(({ key }) => key === current || (results.baselines?.includes(key) ?? true));
-    const onchange = ({ target }) => {
-      this.chosen = target.value || null;
-      this.loaded = { key: null, results: null, comparisons: [] };
-      this.redraw();
-    };
-    return h(
-      "select",
-      { "aria-label": "Baseline", onchange },
-      firsts.size !== 1 && h("option", { value: "" }, firsts.size ? "each run's first arm" : "none"),
-      offered.map(({ key, title }) => h("option", { value: key, selected: key === current }, title)),
-    );
-  }
-
-  async fetch(results) {
-    if (this.loading) return;
-    this.loading = true;
-    const key = this.chosen;
-    const data = await load(`against-${key}.js`).catch((error) => ({ comparisons: [], error: error.message }));
-    if (key === this.chosen) this.loaded = { key, results, ...data };
-    this.loading = false;
-    this.redraw();
-  }
+function baselineMenu(results, all, usual, chosen, choose) {
+  const firsts = new Set(usual.map(({ keys }) => keys[0]));
+  const current = chosen ?? (firsts.size === 1 ? [...firsts][0] : "");
+  const offered = all.filter(({ key }) => key === current || (results.baselines?.includes(key) ?? true));
+  const blank = firsts.size === 1 ? [] : [["", firsts.size ? "each run's first arm" : "none"]];
+  return menu("Baseline", [...blank, ...offered.map(({ key, title }) => [key, title])], current, choose);
 }
 
 /** `all` the cards share one scale, and leave out the notes that the runs' own have `said`. */
@@ -68,9 +42,11 @@ function comparisonCard(comparison, [a, b], all, said) {
   const outcome = (result) => comparison[result].length > 0 && [h("dt", result), h("dd.chips", links(result))];
   return h(
     "article.card.comparison",
+    { "data-key": comparison.keys.join() },
     h("header", h("h3", title), saveButton(`${title}, paired ${paired}.${ranges}`, chart)),
     h("p.soft", `Paired ${paired}: ${results}.${ranges}`),
-    chartView("comparison", chart),
+    chartView(chart),
+    h("p.soft", `Looks at earlier turns: ${whole(comparison.looks.a.earlier)} → ${whole(comparison.looks.b.earlier)}.`),
     h("dl.pairs.outcomes", outcome("won"), outcome("lost")),
     comparison.tied.length > 0 && h("details", h("summary", "Tied games"), h(".chips", links("tied"))),
     h(

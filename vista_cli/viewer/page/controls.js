@@ -7,21 +7,12 @@ class Controls {
   constructor(page) {
     this.page = page;
     const button = (text, title, onclick) => h("button", { title, "aria-label": title, onclick }, text);
-    const menu = (name, options, current, onchange) =>
-      h(
-        "select",
-        { "aria-label": name, onchange },
-        options.map(([value, text]) => h("option", { value, selected: value === current }, text)),
-      );
     const onclick = () => page.toggle();
     this.play = h("button.play", { "aria-label": "Play or pause", "aria-pressed": "false", onclick });
-    this.speed = menu(
-      "Speed",
-      SPEEDS.map((n) => [n, `${n} / s`]),
-      4,
-    );
+    const speeds = SPEEDS.map((n) => [n, `${n} / s`]);
+    this.speed = menu("Speed", speeds, 4);
     const ways = ["turn", "level"].map((way) => [way, `by ${way}`]);
-    this.stepping = menu("Step together", ways, "turn", () => page.pairBy(this.stepping.value));
+    this.stepping = menu("Step together", ways, "turn", (way) => page.pairBy(way));
     this.parting = h("button.parting", { onclick: () => page.seekParting() });
     this.tally = h("span.soft.found");
     this.search = h("input", {
@@ -48,7 +39,7 @@ class Controls {
 
   showParting(turn, logs) {
     const same = logs.every((log) => log.finished) ? "The same actions throughout" : "The same actions so far";
-    fill(this.parting, turn ? [h("i.mark", { "data-kind": "parting" }), `They part at turn ${whole(turn)}`] : same);
+    redraw(this.parting, turn ? [h("i.mark", { "data-kind": "parting" }), `They part at turn ${whole(turn)}`] : same);
     this.parting.disabled = !turn;
   }
 

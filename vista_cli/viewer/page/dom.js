@@ -13,26 +13,30 @@ function dress(element, classes, attributes, children) {
   for (const [key, value] of Object.entries(attributes)) {
     if (value == null || value === false) continue;
     if (key === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
-    else if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    else if (typeof value === "function") setFunction(element, key, value);
     else element.setAttribute(key, value === true ? "" : value);
   }
   return fill(element, children);
 }
 
-function fill(element, ...children) {
-  const fragment = document.createDocumentFragment();
-  for (const child of children.flat(Infinity)) if (child != null && child !== false) fragment.append(child);
-  element.replaceChildren(fragment);
-  return element;
+/** As a property, which `redraw` can carry over. A handler's result is dropped, since false would cancel its event. */
+function setFunction(element, name, given) {
+  element[name] = name.startsWith("on") ? (event) => void given(event) : given;
+  (element.functions ??= {})[name] = element[name];
 }
 
-/** As `fill`, for children that may be there already. Those are left alone, with their selection and scrolling. */
-function keepFilled(element, ...children) {
-  const wanted = children.flat(Infinity).filter(Boolean);
-  for (const child of [...element.children]) if (!wanted.includes(child)) child.remove();
-  wanted.forEach((child, index) => {
-    if (element.children[index] !== child) element.insertBefore(child, element.children[index] ?? null);
-  });
+const nodesOf = (children) =>
+  children
+    .flat(Infinity)
+    .filter((child) => child != null && child !== false)
+    .map((child) => (child instanceof Node ? child : document.createTextNode(child)));
+
+/** Replace all that an element holds. For what is already on screen, use `redraw`. */
+function fill(element, ...children) {
+  const fragment = document.createDocumentFragment();
+  for (const node of nodesOf(children)) fragment.append(node);
+  element.replaceChildren(fragment);
+  return element;
 }
 
 const byId = (id) => document.getElementById(id);
@@ -71,31 +75,16 @@ const badge = (text, tone) => h("span.badge", { "data-tone": tone }, text);
 const alertBox = (text) => h(".alert", { role: "alert" }, text);
 const figure = (label, value) => h(".figure", h("dt", label), h("dd", value));
 
-function table(headings, rows) {
-  const body = rows.map((cells) =>
-    h(
-      "tr",
-      cells.map((cell) => h("td", cell)),
-    ),
-  );
-  return h(
-    ".scroll",
-    h(
-      "table",
-      h(
-        "thead",
-        h(
-          "tr",
-          headings.map((text) => h("th", text)),
-        ),
-      ),
-      h("tbody", body),
-    ),
-  );
+/** A row's `key` lets it keep its place through a sort. On a narrow screen, `labels` name each cell. */
+function table(headings, rows, labels = []) {
+  const heading = (text) => h("th", text);
+  const cell = (content, column) => h("td", { "data-label": labels[column] }, content);
+  const row = ({ key, cells }) => h("tr", { "data-key": key }, cells.map(cell));
+  return h(".scroll", h("table", h("thead", h("tr", headings.map(heading))), h("tbody", rows.map(row))));
 }
 
-/** The address of an episode, or of a place in it: {beside, by, side, turn, frame, region}. */
-function linkTo(path, place = {}) {
-  const given = Object.entries({ episode: path, ...place }).filter(([, value]) => value != null);
-  return `#${new URLSearchParams(given)}`.replaceAll("%2F", "/").replaceAll("%2C", ",");
+/** `options` are [value, text]. */
+function menu(name, options, current, choose) {
+  const option = ([value, text]) => h("option", { value, selected: value === current }, text);
+  return h("select", { "aria-label": name, onchange: ({ target }) => choose?.(target.value) }, options.map(option));
 }

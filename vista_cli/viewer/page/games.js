@@ -3,9 +3,10 @@
 
 const NAMED_POINTS = 3; // with more runs, a point has its number in the legend
 
-function chartCard(title, unit, chart) {
+function chartCard(title, unit, chart, control) {
   const save = saveButton(`${title} (${unit})`, chart);
-  return h("section.card", h("header", h("h3", title), h("span.soft", unit), save), chartView(title, chart));
+  const header = h("header", h("h3", title), h("span.soft", unit), control, save);
+  return h("section.card", { "data-key": title }, header, chartView(chart));
 }
 
 const runLegend = (runs, width, text = (run) => run.title) =>
@@ -49,21 +50,24 @@ function benchmarkCharts(games, runs) {
 
 function gameChart(games, runs, { key, format, marked }, width) {
   const barOf = (run, game) => {
-    const { [key]: value, complete } = run.by_game[game] ?? {};
-    const figure = value == null ? "none" : `${format(value)}${complete ? "" : " so far"}`;
+    const { [key]: value, complete, played } = run.by_game[game] ?? {};
+    const absence = played ? "unknown" : game in run.by_game ? "not played" : "not planned";
+    const figure = value == null ? absence : `${format(value)}${complete ? "" : " so far"}`;
     const title = `${marked?.(run) ?? run.title}, ${game}: ${figure}`;
     return { value, colour: run.colour, title, partial: !complete, href: hrefOf(run.games_played.get(game)?.[0]) };
   };
   const played = games.filter((game) => runs.some((run) => run.games_played.has(game)));
   const groups = played.map((game) => ({ name: game, bars: runs.map((run) => barOf(run, game)) }));
   const unfinished = runs.some((run) => !run.complete) && paragraph("A hollow bar is unfinished.", width);
-  return stacked(columnChart(groups, format, width), runLegend(runs, width, marked), unfinished);
+  const crossed = groups.some((group) => group.bars.some((each) => each.value == null));
+  const crosses = crossed && paragraph("A cross is a game with no figure: not played, not planned or unknown.", width);
+  return stacked(columnChart(groups, format, width), runLegend(runs, width, marked), unfinished, crosses);
 }
 
 /** A point for each run. Totals over different games cannot be compared, so the legend then gives the counts. */
 function scoreAgainstCost(all, width) {
   const cost = costMeasure(all);
-  const runs = cost.runs.filter((run) => (run.score ?? run.lower_bound) != null);
+  const runs = cost.runs.filter((run) => run.played && (run.score ?? run.lower_bound) != null);
   const named = runs.length <= NAMED_POINTS && runs.every((run) => widthOf(run.arm ?? run.title) < width / 4);
   const nameOf = (run) => (named ? (run.arm ?? run.title) : String(runs.indexOf(run) + 1));
   const points = runs.map((run) => {
@@ -98,6 +102,7 @@ function gamesCard(games, runs) {
   const keys = levelled && [
     baseline && h("span", h("i.key.baseline"), `${baseline} count`),
     h("span", h("i.key.partial"), "not completed"),
+    h("span", "× not reached"),
   ];
   const tile = (game) =>
     gameTile(
@@ -112,18 +117,11 @@ function gamesCard(games, runs) {
   );
 }
 
-const covers = new Map(); // kept between redraws, or they would flicker while a run is followed
-
-function coverOf({ key }) {
-  const onerror = (event) => (event.target.remove(), covers.delete(key));
-  const src = pictureUrl(key, "frames/000000-000.png");
-  if (!covers.has(key)) covers.set(key, h("img", { src, alt: "", loading: "lazy", onerror }));
-  return covers.get(key);
-}
+const coverOf = ({ key }) => h("img", { src: pictureUrl(key, "frames/000000-000.png"), alt: "", loading: "lazy" });
 
 function gameTile(game, runs, levelled) {
   const episodes = runs.flatMap((run) => run.games_played.get(game));
-  const begun = episodes.find((episode) => episode.key && episode.end !== "pending");
+  const begun = episodes.find((episode) => episode.key && episode.played);
   const scoreIn = (run) =>
     h("span", { title: run.title }, runs.length > 1 && swatch(run.colour), loose(run.by_game[game].score));
   const href = hrefOf(begun ?? episodes[0]);
@@ -133,11 +131,11 @@ function gameTile(game, runs, levelled) {
     stacked(
       columnChart(levels, loose, width),
       runLegend(runs, width),
-      paragraph(`${key}A hollow bar is a level that was not completed.`, width),
+      paragraph(`${key}A hollow bar is a level that was not completed, and a cross one that was not reached.`, width),
     );
   return h(
     ".game",
-    { "data-levelled": levelled },
+    { "data-key": game, "data-levelled": levelled },
     h("a.cover", { href, "aria-label": `Replay ${game}` }, begun && coverOf(begun)),
     h(
       "header",
@@ -145,7 +143,7 @@ function gameTile(game, runs, levelled) {
       h("span.soft", runs.map(scoreIn)),
       levels.length > 0 && saveButton(`Actions by level in ${game}`, inFull),
     ),
-    levels.length > 0 && chartView("levels", (width) => columnChart(levels, null, width, 54)),
+    levels.length > 0 && chartView((width) => columnChart(levels, null, width, 54)),
   );
 }
 
@@ -160,9 +158,9 @@ function levelsOf(game, runs, sample) {
     const against = baseline ? `; ${baselineName(sample)} count ${whole(counted)}` : "";
     const bars = runs.map((run) => {
       const tried = run.games_played.get(game).filter((episode) => episode.level_actions[level] > 0);
-      const value = tried.length ? sum(tried.map((episode) => episode.level_actions[level])) / tried.length : 0;
+      const value = tried.length ? sum(tried.map((episode) => episode.level_actions[level])) / tried.length : null;
       const turn = tried.length ? sum(tried[0].level_actions.slice(0, level)) : null;
-      const title = `${run.title}, level ${level + 1}: ${loose(value)} actions${against}`;
+      const title = `${run.title}, level ${level + 1}: ${value ? `${loose(value)} actions` : "not reached"}${against}`;
       const partial = tried.some((episode) => episode.levels_completed <= level);
       return { value, colour: run.colour, title, partial, href: hrefOf(tried[0], { turn }) };
     });

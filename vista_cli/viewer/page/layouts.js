@@ -19,10 +19,11 @@ function pairLayout(panes, controls) {
   return h(".replay.pair", parts, h("footer", controls.element));
 }
 
+/** The menu lies unseen over its choice, since a menu's own text cannot wrap. */
 function episodeMenu(name, episodes, current, go, blank = null) {
-  const options = episodes.map(({ path }) => h("option", { value: path, selected: path === current }, path));
-  const onchange = ({ target }) => (location.hash = go(target.value || null));
-  return h("select", { "aria-label": name, onchange }, blank && h("option", { value: "" }, blank), options);
+  const options = [...(blank ? [["", blank]] : []), ...episodes.map(({ path }) => [path, path])];
+  const choose = (path) => (location.hash = go(path || null));
+  return h("span.choice", { "data-key": name }, h("span", current ?? blank), menu(name, options, current ?? "", choose));
 }
 
 /** Any two episodes of a game can stand side by side. */

@@ -14,7 +14,7 @@ class Log {
   start = null;
   finished = false;
   steps = [];
-  marks = []; // {turn, kind}
+  marks = []; // {turn, kind}, and for a look the turn that it went back `to`
   round = newRound();
   notes = [{ guide: "", working: "" }]; // by role; replaced on each write, so that a turn can keep its own
   usd = 0;
@@ -48,6 +48,7 @@ class Log {
     if (event.type === "reply") round.waiting = event.stop === "done" ? event.calls.length : 0;
     if (event.type === "result") round.waiting = Math.max(0, round.waiting - 1);
     if (event.parts && round.steps.length) round.answered = true;
+    if (event.look?.kind === "earlier") this.mark("look", round.steps.length ? this.last : undefined, event.look.turn);
     if (event.type === "context" && HANDOFFS.includes(event.reason)) this.mark("handoff");
   }
 
@@ -83,9 +84,9 @@ class Log {
     if (this.round.steps.length) this.steps.at(-1).notes = this.notes;
   }
 
-  /** At the turn that is coming, which is the one that shows what happens now. */
-  mark(kind) {
-    this.marks.push({ turn: this.steps.length, kind });
+  /** By default at the turn that is coming, which is the one that shows what happens now. */
+  mark(kind, turn = this.steps.length, to = null) {
+    this.marks.push({ turn, kind, to });
   }
 
   get last() {
@@ -117,13 +118,16 @@ class Log {
 /** An action in the player's own terms, such as `ACTION6 x=100 y=28`. */
 function actionText(step) {
   if (!step.action) return step.turn ? "no valid action" : "opening";
-  const pairs = Object.entries(step.asked ?? step.action);
+  return argumentsText(step.asked ?? step.action);
+}
+
+function argumentsText(action) {
   const word = ([key, value]) => {
     if (key === "action") return value;
     if (key === "segments" && value.every?.(Array.isArray)) return segmentsText(value);
     return value === true ? key : `${key}=${asText(value)}`;
   };
-  return pairs.map(word).join(" ");
+  return Object.entries(action).map(word).join(" ");
 }
 
 /** A decision's inputs in time order, such as `UP+SPACE, NOOP ×4`. */

@@ -2,63 +2,67 @@
 "use strict";
 
 const ROWS_AT_ONCE = 100;
-const COLUMNS = {
-  Episode: { value: (e) => e.path, cell: (e) => [swatch(e.run.colour), episodeLink(e, e.path)] },
-  End: { value: (e) => e.end, cell: (e) => h("span", { title: e.cause }, stateBadge(e)) },
-  Score: { value: (e) => e.score ?? e.score_so_far ?? -1, cell: scoreOf },
-  Reached: { value: (e) => e.levels_completed ?? e.progress ?? e.raw_score ?? 0, cell: reached },
-  Actions: { value: (e) => e.actions },
-  Calls: { value: (e) => e.model_calls },
-  "Hand-offs": { value: (e) => e.handoffs },
-  Tokens: { value: (e) => tokensOf(e), format: brief },
-  Time: { value: (e) => e.seconds, format: clock },
-  Cost: { value: (e) => e.usd, cell: (e) => costOf(e.usd, e.run) },
-};
 
 const hrefOf = (episode, place) => (episode?.key ? linkTo(episode.path, place) : null);
-const episodeLink = (episode, text) => h("a", { href: hrefOf(episode) }, text);
 
 class OverviewPage {
-  hidden = new Set(); // the paths of the runs that the reader has switched off
-  comparisons = new Map(); // by benchmark
-  order = { column: null, direction: 1 };
+  // What the reader has chosen, as the address has it. `hide` and `baseline` hold the keys of runs.
+  choices = { hide: [], baseline: [], budget: null, filter: null, sort: null, down: null };
   limit = ROWS_AT_ONCE;
+  element = pinned(h(".overview"));
+  extras = new Extras(() => this.draw());
 
   constructor() {
-    this.reports = h("div");
-    this.listing = h("div");
-    const oninput = () => this.list();
-    this.filter = h("input", { type: "search", placeholder: "Filter by name or end", "aria-label": "Filter", oninput });
-    const episodes = h("section.card", h("header", h("h3", "Episodes"), this.filter), this.listing);
-    this.element = h(".overview", this.reports, episodes);
+    new ResizeObserver(() => requestAnimationFrame(() => drawCharts(this.element))).observe(this.element);
   }
 
-  /** Draw new results, keeping what the reader has opened. */
-  update(results) {
+  /** An address that makes no choice, as the link home does, keeps those that stand. */
+  open(results, given) {
     this.results = results;
-    const open = [...this.reports.querySelectorAll("details")].map((details) => details.open);
+    if (!given) return this.draw();
+    const read = (name, old) => (Array.isArray(old) ? given.getAll(name) : given.get(name));
+    const pairs = given.size ? Object.entries(this.choices).map(([name, old]) => [name, read(name, old)]) : [];
+    this.choose(Object.fromEntries(pairs));
+  }
+
+  choose(changes) {
+    Object.assign(this.choices, changes);
+    const pairs = Object.entries(this.choices).flatMap(([name, value]) => [value].flat().map((each) => [name, each]));
+    setAddress(addressOf(pairs));
+    this.draw();
+  }
+
+  update(results) {
+    if (!this.extras.retry() && results === this.results) return;
+    this.results = results;
+    this.draw();
+  }
+
+  draw() {
+    const { results } = this;
     const problems = [...results.problems, ...causes(results.episodes)];
     const benchmarks = [...Map.groupBy(results.runs, (run) => run.benchmark)];
-    fill(
-      this.reports,
+    redraw(
+      this.element,
       problems.map(alertBox),
       benchmarks.map(([name, runs]) => this.benchmark(name, runs)),
+      episodeList(this),
     );
-    this.reports.querySelectorAll("details").forEach((details, index) => (details.open = !!open[index]));
-    this.list();
+    drawCharts(this.element);
   }
 
   benchmark(name, all) {
-    const runs = all.filter((run) => !this.hidden.has(run.path));
+    const runs = all.filter((run) => !this.choices.hide.includes(run.key));
     const games = [...new Set(runs.flatMap((run) => Object.keys(run.by_game)))];
     const comparable = runs.filter((run) => run.published.length);
     const scores = runs.flatMap((run) => [run.score ?? run.lower_bound, run.interval?.[1]]);
     const top = most([100, ...scores, ...(comparable[0]?.published.map((each) => each.score) ?? [])]);
     const shared = sharedNotes(runs);
     const toggles = all.map((run) => this.toggle(run, runs.includes(run)));
-    if (!this.comparisons.has(name)) this.comparisons.set(name, new Comparisons(() => this.update(results)));
+    const wide = games.length * (runs.length + 1) > 36;
     return h(
       "section.benchmark",
+      { "data-key": name },
       h("header", h("h2", name), all.length > 1 && h(".chips", toggles)),
       h(
         ".cards",
@@ -66,46 +70,19 @@ class OverviewPage {
         comparable.length > 0 && publishedCard(comparable, top),
       ),
       shared.length > 0 && h("section.card.shared", h("h3", "True of each of these runs"), noteList(shared)),
-      this.comparisons.get(name).section(this.results, all, runs),
+      comparisonSection(this, all, runs),
       runs.length > 0 && [
-        h(".charts", { "data-wide": games.length * (runs.length + 1) > 36 }, benchmarkCharts(games, runs)),
+        h(".charts", { "data-wide": wide }, benchmarkCharts(games, runs), curveCards(this, runs)),
         gamesCard(games, runs),
       ],
     );
   }
 
   toggle(run, on) {
-    const onclick = () => {
-      if (on) this.hidden.add(run.path);
-      else this.hidden.delete(run.path);
-      this.update(this.results);
-    };
-    return h("button.chip", { "aria-pressed": String(on), onclick }, swatch(run.colour), run.title);
-  }
-
-  list() {
-    const words = this.filter.value.toLowerCase().split(/\s+/);
-    const episodes = this.results.episodes.filter((e) =>
-      words.every((w) => `${e.path} ${e.end}`.toLowerCase().includes(w)),
-    );
-    const { column, direction } = this.order;
-    const value = COLUMNS[column]?.value;
-    if (value) episodes.sort((a, b) => direction * ((value(a) > value(b)) - (value(a) < value(b))));
-    const headings = Object.keys(COLUMNS).map((name) => {
-      const onclick = () => {
-        this.order = { column: name, direction: name === column ? -direction : 1 };
-        this.list();
-      };
-      return h("button.plain", { onclick }, name, name === column && (direction > 0 ? " ↑" : " ↓"));
-    });
-    const cells = (e) => Object.values(COLUMNS).map((c) => c.cell?.(e) ?? (c.format ?? whole)(c.value(e)));
-    const onclick = () => {
-      this.limit *= 4;
-      this.list();
-    };
-    const rest = episodes.length - this.limit;
-    const more = rest > 0 && h("button.more", { onclick }, `Show more (${whole(rest)} left)`);
-    fill(this.listing, table(headings, episodes.slice(0, this.limit).map(cells)), more);
+    const others = this.choices.hide.filter((key) => key !== run.key);
+    const onclick = () => this.choose({ hide: on ? [...others, run.key] : others });
+    const attributes = { "data-key": run.key, "aria-pressed": String(on), onclick };
+    return h("button.chip", attributes, swatch(run.colour), run.title);
   }
 }
 

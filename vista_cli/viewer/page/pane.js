@@ -14,13 +14,15 @@ class Pane {
     this.cost = (usd) => costOf(usd, episode.run, "cost unknown");
     const url = (name) => pictureUrl(episode.key, name, this.log.id);
     this.stage = new Stage(url, (frame) => seek({ frame }));
-    this.transcript = new Transcript(url, link, this.cost);
+    this.transcript = new Transcript(url, link, this.cost, () => this.stage.reveal());
+    this.plan = new PlanPanel(link);
     this.notes = new NotesPanel();
     this.timeline = new Timeline((turn) => seek({ turn }));
     this.alerts = h(".alerts");
     this.caption = h("span.facts");
     this.position = h("span.position");
-    this.side = h("section.side", { "data-name": episode.path }, this.transcript.element, this.notes.element);
+    const panels = [this.plan, this.transcript, this.notes].map((panel) => panel.element);
+    this.side = h("section.side", { "data-name": episode.path }, panels);
   }
 
   get step() {
@@ -39,7 +41,7 @@ class Pane {
     do {
       const excerpt = await load(`${this.episode.key}/${this.log.next}.js`).catch((error) => error);
       if (this.closed) return;
-      if (excerpt instanceof Error) return void (following || fill(this.alerts, alertBox(excerpt.message)));
+      if (excerpt instanceof Error) return void (following || redraw(this.alerts, alertBox(excerpt.message)));
       if (this.log.id !== null && excerpt.log !== this.log.id) this.log = new Log();
       else if (this.log.damage) return;
       else growing(() => this.add(excerpt));
@@ -51,7 +53,7 @@ class Pane {
     if (!log.add(excerpt)) return false;
     const damage = `${this.episode.path} is damaged, and is shown as far as it can be read. ${log.damage}`;
     const empty = !log.steps.length && !log.damage && !log.more;
-    fill(this.alerts, log.damage && alertBox(damage), empty && h("p.soft.waiting", "This episode has no turns yet."));
+    redraw(this.alerts, log.damage && alertBox(damage), empty && h("p.soft.waiting", "This episode has no turns yet."));
     for (const part of [this.stage.element, this.side]) part.classList.toggle("empty", !log.steps.length);
     if (!log.steps.length) this.transcript.show(log, 0);
     return true;
@@ -66,10 +68,11 @@ class Pane {
     this.region = region;
     this.stage.show(log, this.turn, this.frame, region, remark);
     this.timeline.point(this.turn);
+    this.plan.show(this.step);
     this.transcript.show(log, this.turn);
     this.notes.show(log, this.turn);
     const spent = `${clock(this.step.t)} · ${this.cost(this.step.usd)}`;
-    fill(this.position, h("b", whole(this.turn)), ` / ${whole(log.last)}`, h("span.soft", ` · ${spent}`));
+    redraw(this.position, h("b", whole(this.turn)), ` / ${whole(log.last)}`, h("span.soft", ` · ${spent}`));
   }
 
   showSetUp() {

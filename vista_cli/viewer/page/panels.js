@@ -17,32 +17,25 @@ const KEYS = [
 
 class NotesPanel {
   element = h(".notebook");
-  drawn = new Map();
 
   show(log, turn) {
     const files = Array.from({ length: log.roles }, (_, role) =>
       NOTE_NAMES.map((name) => this.note(log, turn, role, name)),
-    ).flat();
-    if (files.some((file, index) => file !== this.element.children[index])) fill(this.element, files);
+    );
+    redraw(this.element, files);
   }
 
-  /** Redrawn only when it changes, so that it keeps its place while the reader scrubs. New lines are marked. */
+  /** New lines are marked. */
   note(log, turn, role, name) {
     const textAt = (at) => (at < 0 ? "" : (log.notesAt(at)[role]?.[name] ?? ""));
     const [text, before] = [textAt(turn), textAt(turn - 1)];
     const title = `${name.toUpperCase()}.md${log.roles > 1 ? `, player ${role + 1}` : ""}`;
-    const entry = this.drawn.get(title) ?? { element: h("section.note", { "data-note": name, "data-role": role }) };
-    if (entry.text !== text || entry.before !== before) {
-      const old = new Set(before.split("\n"));
-      const lines =
-        text === before
-          ? text
-          : text.split(/(?<=\n)/).map((line) => (old.has(line.replace(/\n$/, "")) ? line : h("ins", line)));
-      const change = text !== before && badge(text ? "written" : "cleared", text ? "good" : null);
-      fill(entry.element, h("header", h("b", title), change), text ? h("pre", lines) : h("p.soft", "Empty"));
-    }
-    this.drawn.set(title, Object.assign(entry, { text, before }));
-    return entry.element;
+    const old = new Set(before.split("\n"));
+    const marked = (line) => (old.has(line.replace(/\n$/, "")) ? line : h("ins", line));
+    const lines = text === before ? text : text.split(/(?<=\n)/).map(marked);
+    const change = text !== before && badge(text ? "written" : "cleared", text ? "good" : null);
+    const body = text ? h("pre", lines) : h("p.soft", "Empty");
+    return h("section.note", { "data-note": name, "data-role": role }, h("header", h("b", title), change), body);
   }
 }
 

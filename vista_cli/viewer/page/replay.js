@@ -2,7 +2,6 @@
 "use strict";
 
 const ANIMATION_MS = 60;
-const ADDRESS_MS = 150; // browsers throttle a page that changes its address too often
 
 class ReplayPage {
   by = "turn";
@@ -43,7 +42,6 @@ class ReplayPage {
   close() {
     for (const pane of this.panes) pane.closed = true;
     this.pause();
-    clearTimeout(this.addressing);
   }
 
   /** A reader at the very end is kept there. Any other stays on the same turns. */
@@ -99,7 +97,8 @@ class ReplayPage {
     const turn = place.turn ?? (this.paired ? (this.parting ?? 0) : running ? Infinity : 0);
     const unread = (log) => log.more && (this.paired || turn >= log.last);
     this.wish = !this.positions.length || this.logs.some(unread) ? place : null;
-    if (!this.wish) this.seekIn(side, turn, place);
+    if (this.wish) return;
+    this.seek(this.indexOf(side, turn), (pane) => (pane === this.panes[side] ? place : { frame: place.otherFrame }));
   }
 
   pairBy(by) {
@@ -110,10 +109,10 @@ class ReplayPage {
     this.seek(this.index);
   }
 
-  /** With no turn, another frame of the present one. */
+  /** With no turn, another frame of the present one, which leaves the other pane as it is. */
   seekIn(side, turn, view) {
-    const index = turn === undefined ? this.index : this.indexOf(side, turn);
-    this.seek(index, (pane) => (pane === this.panes[side] ? view : {}));
+    if (turn !== undefined) this.seek(this.indexOf(side, turn));
+    else this.seek(this.index, (pane) => (pane === this.panes[side] ? view : pane));
   }
 
   seekParting() {
@@ -155,15 +154,12 @@ class ReplayPage {
     return badge(turn < log.last ? "waits for the next level" : log.finished ? "has ended" : "no later turn");
   }
 
-  /** A moment later, and not if the reader has meanwhile gone elsewhere, as with the Back button. */
   readdress() {
     const side = this.leader();
-    const { turn, frame, lastFrame, region } = this.panes[side];
-    const address = this.link(side, { turn, frame: frame === lastFrame ? null : frame, region: region?.join() });
-    clearTimeout(this.addressing);
-    const from = location.hash;
-    const replace = () => location.hash === from && history.replaceState(null, "", address);
-    if (address !== from) this.addressing = setTimeout(replace, ADDRESS_MS);
+    const frameOf = (pane) => (pane?.step && pane.frame !== pane.lastFrame ? pane.frame : null);
+    const { turn, region } = this.panes[side];
+    const frames = { frame: frameOf(this.panes[side]), other_frame: frameOf(this.panes[1 - side]) };
+    setAddress(this.link(side, { turn, ...frames, region: region?.join() }));
   }
 
   /** One frame on or back, into the next turn where this one ends. */

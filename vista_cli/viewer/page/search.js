@@ -40,5 +40,6 @@ function markHits(element, text) {
     const pieces = node.data.split(pattern).map((piece, index) => (index % 2 ? h("mark", piece) : piece));
     node.replaceWith(h("span", pieces));
   }
+  for (const details of element.querySelectorAll("details:has(mark)")) details.open = true;
   return element;
 }

@@ -69,5 +69,47 @@ async function poll(update, wanted = () => true) {
   }
 }
 
+/** Data that is loaded only once it is wanted, and again as the results change. `changed` is told of each arrival. */
+class Extras {
+  entries = new Map(); // by path
+
+  constructor(changed) {
+    this.changed = changed;
+  }
+
+  /** {data, error} as they stand. Both are missing until the first answer. */
+  get(path, results) {
+    if (!this.entries.has(path)) this.entries.set(path, {});
+    const entry = this.entries.get(path);
+    entry.wanted = results;
+    if (entry.results !== results && !entry.busy) this.fetch(path, entry);
+    return entry;
+  }
+
+  async fetch(path, entry) {
+    const began = performance.now();
+    Object.assign(entry, { busy: true, results: entry.wanted, arrival: load(path) });
+    await entry.arrival.then(
+      (data) => Object.assign(entry, { data, error: null }),
+      (error) => (entry.error = error.message),
+    );
+    this.changed();
+    await sleep(entry.error ? 0 : 10 * (performance.now() - began)); // as in `poll`
+    entry.busy = false;
+    if (entry.results !== entry.wanted) this.changed();
+  }
+
+  /** Have those that failed loaded again when they are next wanted, and say whether there are any. */
+  retry() {
+    const failed = [...this.entries.values()].filter((entry) => entry.error && entry.results);
+    for (const entry of failed) entry.results = null;
+    return failed.length > 0;
+  }
+
+  arrived() {
+    return Promise.allSettled([...this.entries.values()].map((entry) => entry.arrival));
+  }
+}
+
 /** `log` is in the address so that a redone episode does not get the old one's cached pictures. */
 const pictureUrl = (key, name, log = "") => `data/${key}/${name}${log && `?${log}`}`;

@@ -42,6 +42,10 @@ class Stage {
     this.draw();
   }
 
+  reveal() {
+    this.screen.scrollIntoView({ block: "nearest" });
+  }
+
   /** One load at a time, and then the latest wish: dragging the scrubber queues nothing. */
   async draw() {
     if (this.loading || !this.wanted) return;
@@ -85,7 +89,8 @@ class Stage {
 
   describe(log, step, frame, remark) {
     const next = showsNextLevel(step, frame);
-    const measures = Object.entries(step.measures).filter(([, value]) => typeof value === "number");
+    const onScreen = frame < 0 ? log.steps[step.turn - 1] : step;
+    const measures = Object.entries(onScreen.measures).filter(([, value]) => typeof value === "number");
     const facts = [
       log.roles > 1 && step.turn > 0 && `player ${step.role + 1}`,
       step.levels > 1 && `level ${next ? step.levels_completed + 1 : step.level} of ${step.levels}`,
@@ -93,7 +98,7 @@ class Stage {
       frame < 0 ? "before the action" : step.frames.length > 1 && `frame ${frame} of 0–${step.frames.length - 1}`,
     ];
     const action = actionText(step);
-    fill(
+    redraw(
       this.heading,
       h("h2", `Turn ${whole(step.turn)}`),
       h("code.action", { title: action }, action),

@@ -2,9 +2,9 @@
 "use strict";
 
 const span = (interval, format) => `${format(interval[0])} to ${format(interval[1])}`;
-const tally = (counts) =>
+const tally = (counts, errors = {}) =>
   Object.entries(counts)
-    .map(([name, times]) => `${name} ${whole(times)}`)
+    .map(([name, times]) => `${name} ${whole(times)}${errors[name] > 0 ? ` (${count(errors[name], "error")})` : ""}`)
     .join(", ");
 const noteList = (notes) =>
   h(
@@ -18,19 +18,21 @@ function sharedNotes(runs) {
 }
 
 function runCard(run, top, shared) {
-  const score = run.score ?? run.lower_bound;
-  const qualifier = run.interval ? `95% interval ${span(run.interval, fixed)}` : run.complete ? "" : "a lower bound";
+  const score = run.played ? (run.score ?? run.lower_bound) : null;
+  const unfinished = run.played ? "a lower bound" : "not played";
+  const qualifier = run.interval ? `95% interval ${span(run.interval, fixed)}` : run.complete ? "" : unfinished;
   const gauge = { value: score, interval: run.interval, low: 0, high: top, colour: run.colour };
   const total = run.episodes.length;
   return h(
     "article.card.run",
+    { "data-key": run.key },
     h("header", h("h3", swatch(run.colour), run.title), h("span.soft", `${playerOf(run)} · ${run.preset} preset`)),
     h(
       ".headline",
-      h("strong.score", run.lower_bound != null && "≥ ", fixed(score)),
+      h("strong.score", score != null && !run.complete && "≥ ", fixed(score)),
       h("span.soft", h("b", spaced(run.metric)), qualifier),
     ),
-    chartView("score", (width) => intervalChart(gauge, width)),
+    chartView((width) => intervalChart(gauge, width)),
     h(
       "dl.figures",
       figure("Episodes", `${whole(total - run.missing)} / ${whole(total)}`),
@@ -43,9 +45,21 @@ function runCard(run, top, shared) {
         ? figure("Cost, API-equivalent", dollars(run.usd))
         : figure("Cost", costOf(run.usd, run)),
     ),
+    run.played && h("p.soft.looks", looksText(run)),
     noteList(run.notes.filter((note) => !shared.includes(note))),
     h("details", h("summary", "Ends, tools and breakdown"), breakdown(run)),
   );
+}
+
+function looksText({ looks, looks_beyond_context: beyond }) {
+  if (!sum(Object.values(looks))) return "Looks: none.";
+  const earlier = beyond === null || !looks.earlier ? "" : ` (${whole(beyond)} beyond the context)`;
+  const parts = [
+    `${whole(looks.present)} at the present frame`,
+    `${whole(looks.animation)} at the turn's animation`,
+    `${whole(looks.earlier)} at earlier turns${earlier}`,
+  ];
+  return `Looks: ${parts.join(", ")}.`;
 }
 
 /** A plug-in's figures may be of any type. */
@@ -56,7 +70,7 @@ function breakdown(run) {
   const { running, ...ends } = run.ends;
   const lines = [
     ["Ends", tally(running ? { ...ends, unfinished: running } : ends)],
-    ["Tools", tally(run.tools) || "none"],
+    ["Tools", tally(run.tools, run.tool_errors) || "none"],
     ...entries.filter(([, value]) => !isMapping(value)).map(([name, value]) => [spaced(name), cell(value)]),
   ];
   const tables = entries
@@ -64,7 +78,7 @@ function breakdown(run) {
     .map(([name, value]) => {
       const rows = Object.entries(value).map(([row, cells]) => [row, isMapping(cells) ? cells : { "": cells }]);
       const columns = [...new Set(rows.flatMap(([, cells]) => Object.keys(cells)))];
-      const body = rows.map(([row, cells]) => [row, ...columns.map((column) => cell(cells[column]))]);
+      const body = rows.map(([row, cells]) => ({ cells: [row, ...columns.map((column) => cell(cells[column]))] }));
       return table([name, ...columns].map(spaced), body);
     });
   return [
@@ -88,7 +102,7 @@ function publishedCard(runs, top) {
   return h(
     "article.card",
     h("header", h("h3", "Published by others"), h("span.soft", "on the same games"), save),
-    chartView("published", chart),
+    chartView(chart),
     h("details", h("summary", "Our departures from their protocol"), noteList(runs[0].departures)),
   );
 }

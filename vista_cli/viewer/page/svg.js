@@ -78,21 +78,17 @@ function legend(entries, width) {
   return { height: y + LINE, content };
 }
 
-const drawnWidths = new Map(); // by name, so that a chart that is made again starts at the right size
+const chartView = (chart) => h("div.plot", { chart });
 
-function chartView(name, chart) {
-  const element = s("svg.chart", FONT);
-  let drawn = null;
-  const draw = (width) => {
-    if (!width || width === drawn) return;
-    drawnWidths.set(name, (drawn = width));
-    const { height, content } = chart(width);
-    fill(element, content).setAttribute("viewBox", `0 0 ${width} ${height}`);
-  };
-  draw(drawnWidths.get(name) ?? 400);
-  const holder = h("div", element);
-  new ResizeObserver(() => requestAnimationFrame(() => draw(holder.clientWidth))).observe(holder);
-  return holder;
+/** Every width is read before anything is drawn, so that the page is laid out once. */
+function drawCharts(root) {
+  const sized = [...root.querySelectorAll(".plot")].map((holder) => [holder, holder.clientWidth]);
+  for (const [holder, width] of sized) {
+    if (!width || (holder.drawn?.chart === holder.chart && holder.drawn.width === width)) continue;
+    holder.drawn = { chart: holder.chart, width };
+    const { height, content } = holder.chart(width);
+    redraw(holder, s("svg.chart", { ...FONT, viewBox: `0 0 ${width} ${height}` }, content));
+  }
 }
 
 function saveButton(title, chart) {

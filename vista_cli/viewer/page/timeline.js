@@ -1,7 +1,7 @@
 // The scrubber: levels as bands, marks above them, and behind them how much the player looked and thought.
 "use strict";
 
-const MARKS = { level: "level completed", death: "death", reset: "reset", handoff: "hand-off" };
+const MARKS = { level: "level completed", death: "death", reset: "reset", handoff: "hand-off", look: "look back" };
 const MAX_MARKS = 600;
 const EFFORT_BARS = 400;
 
@@ -33,14 +33,15 @@ class Timeline {
       const style = { left: this.at(edges[index]), width: percent(end - edges[index], this.last) };
       return end > edges[index] && h("span", { style }, levelled && log.steps[end].level);
     });
-    fill(this.bands, bands);
+    redraw(this.bands, bands);
     const parted = parting ? [{ turn: parting, kind: "parting" }] : [];
-    const marks = this.thinned([...log.marks, ...parted]).map(({ turn, kind }) => {
-      const title = `Turn ${whole(turn)}: ${MARKS[kind] ?? "the actions first differ"}`;
+    const marks = this.thinned([...log.marks, ...parted]).map(({ turn, kind, to }) => {
+      const what = `${MARKS[kind] ?? "the actions first differ"}${to == null ? "" : ` to turn ${whole(to)}`}`;
+      const title = `Turn ${whole(Math.min(turn, this.last))}: ${what}`;
       const style = { left: this.at(turn) };
       return h("button.mark", { title, "data-kind": kind, tabindex: -1, style, onclick: () => this.seek(turn) });
     });
-    fill(this.marks, marks);
+    redraw(this.marks, marks);
     this.drawEffort(log);
   }
 

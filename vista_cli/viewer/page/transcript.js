@@ -17,28 +17,29 @@ const SPEAKERS = {
 const SPOILED = { cut: "cut off at the output limit", refused: "refused", empty: "empty, so discarded" };
 
 class Transcript {
-  cards = new Map(); // by event, for the turn on screen: as its log grows, what the reader unfolded stays so
+  cards = new Map(); // by event, for the round on screen: as its log grows, what the reader unfolded stays so
   wanted = ""; // what is searched for
 
-  constructor(url, link, cost) {
-    Object.assign(this, { url, link, cost });
+  /** `revealSource` is called when the reader follows a view to the frame that it was cut from. */
+  constructor(url, link, cost, revealSource) {
+    Object.assign(this, { url, link, cost, revealSource });
     [this.before, this.current, this.after] = [h("nav.nearby"), h(".current"), h("nav.nearby")];
     this.element = h(".transcript", this.before, this.current, this.after);
   }
 
   show(log, turn) {
     const step = log.steps[turn];
-    const moved = log !== this.log || step !== this.step;
+    const moved = log !== this.log || step?.round !== this.step?.round;
     if (moved) this.forget();
-    else if (this.drawn === log.next) return;
+    else if (this.drawn === log.next && step === this.step) return;
     Object.assign(this, { log, turn, step, drawn: log.next });
     const trailing = turn >= log.last && log.trailing?.events.length > 0;
     const divider = trailing && step && this.card("divider", () => h("h4.divider", "After this turn"));
     const own = step?.round.steps ?? [];
     const [first, last] = [own[0]?.turn ?? 0, own.at(-1)?.turn ?? 0];
-    fill(this.before, this.nearby(log.steps.slice(Math.max(0, first - BEHIND), first)));
-    keepFilled(this.current, step && this.round(step.round), divider, trailing && this.round(log.trailing));
-    fill(this.after, this.nearby(log.steps.slice(last + 1, last + 1 + BEYOND)));
+    redraw(this.before, this.nearby(log.steps.slice(Math.max(0, first - BEHIND), first)));
+    redraw(this.current, step && this.round(step.round), divider, trailing && this.round(log.trailing));
+    redraw(this.after, this.nearby(log.steps.slice(last + 1, last + 1 + BEYOND)));
     if (moved) this.element.scrollTop = 0;
     revealSoon(this.element);
   }
@@ -51,7 +52,7 @@ class Transcript {
   card(key, make) {
     if (!this.cards.has(key)) {
       const card = make();
-      this.cards.set(key, card && this.wanted ? markHits(card, this.wanted) : card);
+      this.cards.set(key, pinned(card && this.wanted ? markHits(card, this.wanted) : card));
     }
     return this.cards.get(key);
   }
@@ -134,6 +135,8 @@ class Transcript {
     // A single action is already in the list of turns, word for word.
     const repeated =
       steps.length === 1 && !error && JSON.stringify(steps[0].asked ?? steps[0].action) === JSON.stringify(given);
+    const inPlan = steps.length > 0 && planOf(steps[0]);
+    const written = given ? !repeated && argumentList(others) : call.arguments && folded("pre", call.arguments);
     return h(
       "article.entry.call",
       { "data-tool": call.tool, "data-error": !!error },
@@ -143,23 +146,14 @@ class Transcript {
         this.who(result),
         error && badge(result.failed ? "the tool failed" : "mistake", "bad"),
         result.withheld && badge("too large to send whole", "warn"),
-        steps.length === 1 && this.played(steps[0]),
+        result.look?.kind === "earlier" && badge(`looks back to turn ${whole(result.look.turn)}`, "live"),
+        steps.length === 1 && !inPlan && h("span.played", h("code", actionText(steps[0])), outcomeBadges(steps[0])),
       ),
-      steps.length > 1 &&
-        h(
-          "ol.plan",
-          steps.map((step) => h("li", this.played(step))),
-        ),
       question !== undefined && folded("p.question", asText(question)),
       content !== undefined && folded("pre", asText(content)),
-      given ? !repeated && argumentList(others) : call.arguments && folded("pre", call.arguments),
+      inPlan ? h("details", h("summary", "The plan as it was written"), written) : written,
       views ? this.views(views, result) : this.parts(parts),
     );
-  }
-
-  played(step) {
-    const attributes = { href: this.link({ turn: step.turn }), "aria-current": String(step === this.step) };
-    return h("a.played", attributes, h("code", actionText(step)), outcomeBadges(step));
   }
 
   /** Each view links to the frame that it was cut from. `inspect` answers one with a caption and then a picture. */
@@ -167,11 +161,8 @@ class Transcript {
     const { parts } = result;
     const link = (view, caption) => {
       const source = sourceOf(view, result, this.log);
-      return h(
-        "a",
-        { href: this.link({ ...source, region: source.region?.join() }) },
-        caption ?? sourceText(view, source),
-      );
+      const href = this.link({ ...source, region: source.region?.join() });
+      return h("a", { href, onclick: () => this.revealSource() }, caption ?? sourceText(view, source));
     };
     const crops = views.map((_, n) => parts.slice(2 * n, 2 * n + 2));
     if (parts.length === 2 * views.length && crops.every(([, picture]) => typeof picture !== "string")) {

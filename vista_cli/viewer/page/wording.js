@@ -5,7 +5,7 @@ const RECENT_SECONDS = 900; // the longest that a call may go without output, by
 const TONES = { won: "good", lost: "bad", error: "bad", paused: "warn", interrupted: "warn" };
 
 const endBadge = (end) => badge(spaced(end), TONES[end]);
-const scoreOf = (episode) => (episode.score_so_far == null ? fixed(episode.score) : `≥ ${fixed(episode.score_so_far)}`);
+const scoreOf = ({ played, score, score_so_far: soFar }) => (played && soFar != null ? `≥ ${fixed(soFar)}` : fixed(score));
 const playerOf = (run) => run.model ?? run.provider;
 /** Null where they are not known, as for an outside client, which is not the same as none. */
 const tokensOf = ({ tokens }) => (tokens.input === null ? null : tokens.input + tokens.output);
@@ -16,7 +16,8 @@ function costOf(usd, run, unknown = "unknown") {
 }
 
 /** A plug-in's details may hold anything under these names. */
-function reached({ levels, levels_completed: completed, progress, raw_score: points }) {
+function reached({ played, levels, levels_completed: completed, progress, raw_score: points }) {
+  if (!played) return "–";
   if (Number.isFinite(levels) && Number.isFinite(completed)) return `${completed} / ${levels} levels`;
   if (Number.isFinite(progress)) return `progress ${loose(progress)}`;
   return Number.isFinite(points) ? `${loose(points)} points` : "–";
@@ -42,8 +43,5 @@ function activityBadge(time) {
 }
 
 function refreshAges() {
-  for (const old of document.querySelectorAll("[data-active]")) {
-    const fresh = activityBadge(Number(old.dataset.active));
-    if (fresh.textContent !== old.textContent) old.replaceWith(fresh);
-  }
+  for (const old of document.querySelectorAll("[data-active]")) makeLike(old, activityBadge(Number(old.dataset.active)));
 }
