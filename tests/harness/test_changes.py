@@ -125,6 +125,13 @@ def test_a_scroll_is_said_in_shown_pixels():
     assert lines(*(world[:, x : x + 64] for x in (0, 4, 8)))[1:] == ["1-2: scrolled -32,0 in all"]
 
 
+def test_a_joined_line_does_not_pass_some_turns_scrolls_off_as_all_of_theirs():
+    rng = np.random.default_rng(0)
+    worlds = [rng.integers(0, 4, (16, 24), np.uint8).repeat(4, 0).repeat(4, 1) for _ in range(8)]
+    joined = lines(*(world[:, x : x + 64] for world in worlds for x in (0, 4)))[1:]
+    assert any(re.match(r"\d+-\d+: scrolled -\d+,0 over \d of these turns; changes within", line) for line in joined)
+
+
 @pytest.mark.parametrize(
     "boards",
     [

@@ -151,6 +151,8 @@ class Writer:
         if not scrolls:
             return []
         dx, dy = self._scale * sum(each.dx for each in scrolls), self._scale * sum(each.dy for each in scrolls)
+        if len(scrolls) < len(changes):  # the others may have scrolled too, in a way that is not pixel for pixel
+            return [f"scrolled {dx},{dy} over {len(scrolls)} of these turns"]
         return [f"scrolled {dx},{dy}{' in all' if len(scrolls) > 1 else ''}"]
 
     def _move(self, number: int, run: Run) -> str:

@@ -14,7 +14,7 @@ from vista_cli.harness.history import ending_of
 from vista_cli.harness.screen import Box, contact_sheet
 from vista_cli.results.events import Step
 
-LONGEST_ECHO = 24  # characters of an action
+LONGEST_ECHO = 32  # characters of an action
 TILE_SIDE = 256
 
 

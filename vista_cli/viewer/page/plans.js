@@ -2,7 +2,7 @@
 "use strict";
 
 const REPEATS_UNTIL = 16; // as in harness/tools/plans.py
-const PLAN_REPORT = /^Played \d+ of (\d+)(?:\. Action \d+: (.*)|.*)/;
+const PLAN_REPORT = /^Played \d+ of (\d+)(?:\. Action (\d+): (.*))?/;
 
 /** The entries of a call to `play`, each as {action, times}. Some models send the list as JSON text. */
 function entriesOf(call) {
@@ -28,9 +28,10 @@ function tailOf(entries, number) {
 function planOf(step) {
   const steps = step.round.steps.filter((each) => each.turn && each.call === step.call);
   const result = step.round.events.find((event) => event.type === "result" && event.call.id === step.call);
-  const [report, total, reason] = PLAN_REPORT.exec(result?.parts[0]) ?? [];
+  const [report, total, last, why] = PLAN_REPORT.exec(result?.parts[0]) ?? [];
   if (!report && steps.length < 2) return null;
   const unplayed = tailOf(entriesOf(result?.call), (total ?? 0) - steps.length);
+  const reason = why && `It stopped at action ${last}: ${why}`;
   return { steps, unplayed, total: Number(total ?? steps.length), reason, answered: !!result };
 }
 
@@ -59,7 +60,7 @@ class PlanPanel {
       h("li", { "data-state": "unplayed", title: "Not played" }, h("code", argumentsText(action)), times > 1 && ` ×${times}`);
     const rest = total - steps.length;
     const place = `action ${whole(steps.indexOf(current) + 1)} of ${whole(total)}${answered ? "" : " so far"}`;
-    const ending = reason ? `It stopped at action ${whole(steps.length)}: ${reason}` : answered && "All were played.";
+    const ending = reason ?? (answered && "All were played.");
     return [
       h("header", h("b", "Plan"), h("span", place), rest > 0 && badge(`${whole(rest)} unplayed`, "warn")),
       h("p.soft.stopped", ending),
