@@ -13,6 +13,7 @@ from arcengine import ActionInput, GameAction
 from common import replay_of, timed
 from PIL import Image
 
+from vista_cli import api
 from vista_cli.environments.arc.game import PALETTE
 from vista_cli.environments.arc.loading import load_game
 
@@ -41,6 +42,12 @@ def bare(assets, traces, scratch):
     return engine, saving, actions, frames
 
 
+def load_tables(folder):
+    began, results = time.perf_counter(), api.load(folder)
+    assert all(getattr(results, table) for table in ("runs", "episodes", "levels", "calls", "tool_calls", "turns"))
+    return time.perf_counter() - began
+
+
 if __name__ == "__main__":
     assets, traces = map(Path, sys.argv[1:])
     with tempfile.TemporaryDirectory() as scratch:
@@ -57,6 +64,10 @@ if __name__ == "__main__":
         print(f"enlarged RGB frames   {engine + saving:7.1f} s  {(engine + saving) / engine:5.2f}x (sampled)")
         print(f"vista score           {timed('score', scratch, repeats=5):7.2f} s")
         print(f"vista score --verify  {timed('score', scratch, '--verify'):7.2f} s")
+        print(f"vista score --replay  {timed('score', scratch, '--replay', '--assets', assets):7.2f} s")
+        print(f"vista score --at      {timed('score', scratch, '--at', 'actions=300'):7.2f} s")
+        print(f"--trajectories        {timed('export', scratch, '--trajectories', Path(scratch, '.data')):7.2f} s")
+        print(f"all six tables        {load_tables(scratch):7.2f} s")
         for log in Path(scratch).glob("*/*/events.jsonl"):  # back to before the last action
             lines = log.read_bytes().splitlines(keepends=True)
             log.write_bytes(b"".join(lines[:-3]))

@@ -42,7 +42,7 @@ def replay(run, config, games):
         f"{sum(len(game['calls']) for game in games.values()):,} tool calls. "
         f"`play` gave {sum(map(len, texts)):,} characters and {len(parts) - len(texts):,} images."
     )
-    played = {episode["game"]: episode for episode in entry["episodes"]}
+    played = {episode["folder"]: episode for episode in entry["episodes"]}
     return [name for name, game in games.items() if not is_as_expected(played[name], game["expected"])]
 
 
