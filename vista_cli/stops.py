@@ -10,6 +10,7 @@ FinalEnd = Literal[
     "won", "lost", "finished", "action_limit", "level_limit", "cost_limit", "time_limit", "stalled", "stopped"
 ]
 FINAL_ENDS = frozenset(get_args(FinalEnd))
+VERDICTS = ("won", "lost", "finished")
 OpenEnd = Literal["interrupted", "paused", "error"]  # the same command continues any of these
 
 

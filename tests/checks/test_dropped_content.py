@@ -29,6 +29,7 @@ def test_a_server_that_drops_content_stops_the_run(provider, thinking, flaw, cau
     with FakeApi(thinker(thinking), **flaw) as api:
         assert cause in run(games=["flash"], model=api.model(provider), status=3).err
     assert scores()["actions"] < 15
+    assert "seemed to be dropping" in vista("score", "results", "--at", "calls=1", "--min", "0", status=1).out
 
 
 def test_dropped_history_is_seen_with_text_frames_too():

@@ -92,6 +92,29 @@ def test_baselines_that_flatter_the_score_are_caught():
     assert "a score of 100.0, and its turns give 25.0" in caught("--assets", "games")
 
 
+def test_an_unfinished_episode_is_scored_by_our_baselines_too():
+    run(**own_game(baselines=(1, 1)), model=replaying(own1=keys(2, 1, 2, 1)))
+    edit_log("results/run/own1", lambda log: (log.pop(), log[0]["task"]["info"].update(baseline_actions=[2, 2])))
+    edit_json("results/run/run.json", lambda record: record["tasks"][0]["info"].update(baseline_actions=[2, 2]))
+    (entry,) = vista("score", "results", "--replay", "--assets", "games", "--format", "json", status=3).json["runs"]
+    assert entry["score_so_far"] == 25
+
+
+def test_a_subset_does_not_pass_for_the_whole_benchmark(played):
+    edit_json("results/run/run.json", lambda record: record.update(tasks=record["tasks"][:1], games=1))
+    assert "A subset: 1 of 3 games" in vista("score", "results", "--replay").out
+
+
+def test_a_task_does_not_count_twice(played):
+    edit_json("results/run/run.json", lambda record: record.update(tasks=record["tasks"] * 2))
+    assert "it lists a task twice" in vista("score", "results", "--replay", status=2).err
+
+
+def test_a_win_that_the_game_did_not_declare_is_caught(played):
+    edit_log(MAZE, lambda log: log[-1].update(end="won"))
+    assert "not what the turns give" in vista("score", "results", "--replay", status=1).err
+
+
 def test_more_actions_than_the_limit_are_caught(played):
     for folder in Path("results/run").glob("*/"):
         edit_log(folder, lambda log: log[0]["config"]["limits"].update(actions=6))

@@ -90,3 +90,7 @@ def test_the_aggregate_weighs_tasks_and_the_t_point_is_right():
     assert aggregate([[100, 100, 100], [0]], "arithmetic") == 75
     assert aggregate([[1], [100]], "geometric") == pytest.approx(10)
     assert [student_975(n) for n in (4, 9, 24)] == pytest.approx([2.776, 2.262, 2.064], abs=0.01)
+
+
+def test_an_end_of_the_interval_that_is_zero_is_exactly_zero():
+    assert interval([[0.3]] * 6, "arithmetic", minus=[[0.1 + 0.2]] * 6) == (0, 0)

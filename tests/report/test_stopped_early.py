@@ -25,6 +25,9 @@ from tests.support.commands import ROOT, cut, events, replaying, run, scores, vi
 from tests.support.fake_api import FakeApi
 from tests.support.own_games import keys
 from vista_cli.environments import registry
+from vista_cli.report.allowance import Allowance
+from vista_cli.report.course import Course
+from vista_cli.results.events import Reply
 from vista_cli.viewer.curves import Curves
 from vista_cli.viewer.overview import Overview
 
@@ -132,6 +135,22 @@ def test_an_unfinished_episode_has_a_score_only_as_far_as_it_has_come(arms):
     assert at("actions=6", "results/run/quick")["score"] > 0
     for allowance in ("actions=7", "calls=6"):
         assert at(allowance, "results/run/quick", status=3)["score"] is None
+
+
+def test_a_paused_episode_has_a_score_at_its_last_answered_call():
+    with FakeApi(planner) as api:
+        run(games=["maze"], model=api.model("anthropic"), agent={"plans": True}, limits={"actions": 20})
+    log = events("results/run/maze")
+    last_answer = [number for number, event in enumerate(log) if event["type"] == "result"][1]
+    cut("results/run/maze", last_answer + 1)
+    assert at("calls=1")["actions"] == 3
+    cut("results/run/maze", last_answer)
+    assert at("calls=1", status=3)["score"] is None
+
+
+def test_calls_that_add_up_to_the_allowance_have_used_it():
+    replies = [Reply(usd=0.1)] * 10
+    assert Course(replies, None, outside=False).cut_at(Allowance("usd", 0.8)).events == 8
 
 
 def test_a_run_whose_own_limit_was_lower_says_so():

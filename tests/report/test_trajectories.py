@@ -64,7 +64,7 @@ def test_each_request_that_was_sent_is_the_start_of_a_record(agent):
 
 
 def test_it_holds_no_key_address_or_local_path():
-    tool = f'def where(frames):\n    "It is in {Path.cwd()}."\n    return __file__\n'
+    tool = f'def where(frames):\n    "It is in {Path.cwd()}."\n    return __file__ + " file://" + __file__\n'
     Path("own.py").write_text(tool, encoding="utf-8")
     with FakeApi(lambda view: None) as api:
         model = api.model("openai-compatible", name="/opt/weights/small.gguf")
@@ -100,6 +100,31 @@ def test_each_player_has_its_own_record_and_a_branch_has_only_its_own_replies(mo
 def test_stored_runs_are_exported_and_an_unfinished_episode_has_no_score():
     scored = {(record["name"], record["score"] is None) for record in exported(STORED)}
     assert {("format-1", False), ("format-2", False), ("format-1-paused", True)} <= scored
+
+
+def test_the_first_record_has_every_column_that_a_later_one_has():
+    run("a", games=["flash"], limits={"actions": 2})
+    log = Path("results/a/flash/events.jsonl")
+    log.write_bytes(b"".join(log.read_bytes().splitlines(keepends=True)[:-2]))
+    run("b", games=["flash"], limits={"actions": 2}, agent={"observation": "text"})
+    run("c", games=["flash"], limits={"actions": 2})
+    records = exported()
+    assert [(record["score"] is not None, bool(record["file_names"])) for record in records] == [
+        (True, True),
+        (True, False),
+        (False, True),
+    ]
+    replies = [message for message in records[0]["messages"] if message["role"] == "assistant"]
+    assert [message["reasoning_content"] for message in replies] == ["", ""]
+
+
+@pytest.mark.parametrize("records", ['{"file_name": "cat.jpg"}\n', "cat.jpg,cat\n", "7"])
+def test_someone_elses_dataset_is_not_taken_for_an_export(records):
+    run(games=["flash"], limits={"actions": 1})
+    Path("data/images").mkdir(parents=True)
+    Path("data/metadata.jsonl").write_text(records, encoding="utf-8")
+    assert "not an earlier export" in vista("export", "results", "--trajectories", "data", "--force", status=2).err
+    assert Path("data/metadata.jsonl").read_text(encoding="utf-8") == records
 
 
 def test_nothing_is_overwritten_unasked_and_damage_is_named():

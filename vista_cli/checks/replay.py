@@ -25,7 +25,9 @@ from vista_cli.report.run_result import RunResult
 from vista_cli.results import migrations
 from vista_cli.results.events import Step
 from vista_cli.results.pictures import Pictures, frame_path
+from vista_cli.results.record import RunRecord
 from vista_cli.results.stored_episode import read_whole
+from vista_cli.results.totals import Tally
 from vista_cli.terminal import count
 
 FEWEST_JOBS = 4
@@ -58,11 +60,11 @@ class Replay:
             games = run.config.games or [task.id for task in run.record.tasks]
             ours = {"assets": assets if uses_assets else None, "browser": None, "games": games}
             self._config = run.config.model_copy(update=ours | {"benchmark": run.record.benchmark})
-            self._assets, catalog = read_catalog(self._config)
+            self._assets, self._catalog = read_catalog(self._config)
         except UserError as error:
             advice = " Name the run's games with --assets." if run.config.assets and not assets else ""
             raise UserError(f"--replay: {run.label} cannot be played again. {error}{advice}") from None
-        self._tasks = {task.id: task for task in catalog.tasks}
+        self._tasks = {task.id: task for task in self._catalog.tasks}
 
     async def prepare(self, shared: Shared) -> None:
         options = options_of(self._config, next(iter(self._tasks.values())), self._assets, repeat=0)
@@ -71,20 +73,34 @@ class Replay:
     async def play(self, shared: Shared, jobs: asyncio.Semaphore) -> RunResult:
         async def checked(episode: EpisodeResult) -> EpisodeResult:
             async with jobs:
-                difference = await self._difference(episode, shared)
+                tally = read_whole(episode.folder).tally
+                difference = await self._difference(episode, tally, shared)
             if difference:
                 return as_damaged(episode, self._benchmark, f"does not replay: {difference}")
-            return replace(episode, task=self._tasks[episode.task.id])
+            task = self._tasks[episode.task.id]
+            return replace(episode, task=task, outcome=self._benchmark.outcome(task, tally.turns))
 
         # The longest start first, so that none is left to run alone at the end.
         begun = [episode for episode in self._run.episodes if episode.totals.frames]
         begun.sort(key=lambda episode: -episode.totals.frames)
         results = {episode.folder: episode for episode in await asyncio.gather(*map(checked, begun))}
         episodes = [results.get(episode.folder, episode) for episode in self._run.episodes]
-        return replace(self._run, scorer=self._benchmark, episodes=episodes, replay=what_it_showed(episodes))
+        replay = what_it_showed(episodes)
+        return replace(self._run, record=self._record(), scorer=self._benchmark, episodes=episodes, replay=replay)
 
-    async def _difference(self, episode: EpisodeResult, shared: Shared) -> str | None:
-        task, tally = self._tasks.get(episode.task.id), read_whole(episode.folder).tally
+    def _record(self) -> RunRecord:
+        """With this machine's tasks and counts of them, so that a subset cannot pass for the whole benchmark."""
+        record, catalog = self._run.record, self._catalog
+        tasks = [self._tasks.get(task.id, task) for task in record.tasks]
+        games, planned = {task.game for task in tasks}, {task.id for task in tasks}.union(self._run.left_out)
+        unplanned = sum(task.game in games and task.id not in planned for task in catalog.tasks)
+        left_out = unplanned if self._run.left_out else catalog.left_out + unplanned
+        return replace(
+            record, tasks=tasks, games=max(record.games, catalog.games), left_out=max(record.left_out, left_out)
+        )
+
+    async def _difference(self, episode: EpisodeResult, tally: Tally, shared: Shared) -> str | None:
+        task = self._tasks.get(episode.task.id)
         if task is None or episode.task.version not in (task.version, *task.former_versions):
             return f"it is of {episode.task.id} {episode.task.version}, and the games here do not have that version"
         assert episode.start

@@ -56,7 +56,7 @@ class Limit:
 
 def dollars_used(tally: Tally) -> float:
     """A server's faults must not end an episode."""
-    return tally.totals.usd - tally.usd_of_faults
+    return round(tally.totals.usd - tally.usd_of_faults, 9)  # eight calls of $0.10 add up to just under $0.80
 
 
 # In the order in which they are tested. The other settings are kept elsewhere: `level_cutoff` by the game,

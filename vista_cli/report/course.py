@@ -28,6 +28,7 @@ class Course:
         self._pauses: list[Cut] = []  # between the episode's own replies
         self._used: dict[Measure, list[float]] = {"calls": [], "usd": []}  # at each of those
         self._events = 0
+        unanswered: int | None = None  # of the calls in the latest reply, if it has any
         for event in events:
             if own and isinstance(event, Reply | Failure | Context | Summary):
                 self._pause(tally, outside)
@@ -38,6 +39,12 @@ class Course:
                 self._actions.append(tally.totals.actions)
             elif own and outside and isinstance(event, Result):
                 self._pause(tally, outside)
+            elif own and isinstance(event, Reply):
+                unanswered = len(event.calls) or None
+            elif unanswered and isinstance(event, Result):
+                unanswered -= 1
+        if unanswered == 0:  # an unfinished log may end with no event after its last answer
+            self._pause(tally, outside)
 
     def _pause(self, tally: Tally, outside: bool) -> None:
         """An outside client's model calls are not known, so its tool calls stand for them."""

@@ -13,7 +13,7 @@ from vista_cli.results.pictures import Pictures, frame_path
 from vista_cli.results.record import RunRecord
 from vista_cli.results.stored_episode import StoredEpisode, read_whole
 from vista_cli.results.totals import NO_USAGE, UNKNOWN, Charge, Totals, Usage
-from vista_cli.stops import FINAL_ENDS
+from vista_cli.stops import FINAL_ENDS, VERDICTS
 from vista_cli.terminal import listed
 
 
@@ -120,7 +120,9 @@ def fault_in_summary(
         return whole.damage
     turns = whole.tally.turns
     outcome = summary.outcome if isinstance(scorer, SavedScoring) else scorer.outcome(task, turns)
-    if outcome != summary.outcome or (turns and turns[-1].end not in (None, summary.end)):
+    last_end = turns[-1].end if turns else None
+    end_fits = summary.end == last_end if last_end else summary.end not in VERDICTS
+    if outcome != summary.outcome or not end_fits:
         return "the summary's result is not what the turns give"
     if whole.totals != summary.totals:
         return "the summary's totals are not what the events add up to"

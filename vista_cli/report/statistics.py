@@ -41,7 +41,8 @@ def interval(groups: Groups, mean: str, minus: Groups | None = None) -> tuple[fl
     # Plain percentiles are too narrow for a few games. This is Hesterberg's expanded percentile interval.
     tail = NormalDist().cdf(-math.sqrt(games / (games - 1)) * student_975(games - 1))
     low, high = np.sort(values)[[int(tail * RESAMPLES), -1 - int(tail * RESAMPLES)]]
-    return float(low), float(high)
+    # Rounded, or an end that is exactly at a gate would fall to either side of it. Adding 0 drops the sign of -0.
+    return round(float(low), 9) + 0, round(float(high), 9) + 0
 
 
 def student_975(degrees: int) -> float:

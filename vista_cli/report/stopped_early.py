@@ -29,7 +29,8 @@ def stopped_at(run: RunResult, allowance: Allowance | None) -> RunResult:
 
 
 def stopped_episode(episode: EpisodeResult, benchmark: Benchmark, allowance: Allowance) -> EpisodeResult:
-    if episode.damaged:
+    # A server's dropping of history is noticed only some calls after it began.
+    if episode.damaged or (episode.totals.suspect and not episode.final):
         return episode
     try:
         events = list(read_events(episode.folder))
@@ -47,6 +48,7 @@ def stopped_episode(episode: EpisodeResult, benchmark: Benchmark, allowance: All
     for event in events[: cut.events]:
         if not (isinstance(event, Step) and event.turn >= cut.turns):
             tally.apply(event)
+    tally.totals.suspect = episode.totals.suspect
     if (inherited := tally.totals.inherited) and inherited.actions > tally.totals.actions:
         tally.totals.inherited = Inherited(
             source=inherited.source, player=inherited.player, actions=tally.totals.actions, model_calls=None, usd=None

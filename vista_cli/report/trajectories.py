@@ -45,29 +45,48 @@ def write_trajectories(runs: Sequence[RunResult], folder: Path, force: bool) -> 
         draft = Path(scratch)
         (draft / IMAGES).mkdir()
         with (draft / RECORDS).open("w", encoding="utf-8", newline="\n") as records:
-            for run in runs:
-                for episode in run.episodes:
-                    try:
-                        for record in records_of(run, episode, draft, written.images):
-                            records.write(json.dumps(record, ensure_ascii=False) + "\n")
-                            written.contexts += 1
-                    except DamagedLog as error:
-                        written.left_out.append(f"{episode.folder}, from where it is damaged: {error}")
+            for run, episode in fullest_first(runs):
+                try:
+                    for record in records_of(run, episode, draft, written.images):
+                        records.write(json.dumps(record, ensure_ascii=False) + "\n")
+                        written.contexts += 1
+                except DamagedLog as error:
+                    written.left_out.append(f"{episode.folder}, from where it is damaged: {error}")
         shutil.rmtree(folder / IMAGES, ignore_errors=True)
         for name in (IMAGES, RECORDS):
             os.replace(draft / name, folder / name)
     return written
 
 
+def fullest_first(runs: Sequence[RunResult]) -> list[tuple[RunResult, EpisodeResult]]:
+    """`datasets` types its columns by the first records, and fails later if those had no score or no image."""
+    episodes = [(run, episode) for run in runs for episode in run.episodes]
+    return sorted(episodes, key=lambda pair: (score_of(pair[1]) is None, pair[0].config.agent.observation == "text"))
+
+
+def score_of(episode: EpisodeResult) -> float | None:
+    return float(episode.outcome.score) if episode.final and episode.outcome.score is not None else None
+
+
 def check_free(folder: Path, force: bool) -> None:
     if not folder.exists() or not any(folder.iterdir()):
         return
-    if not (folder / RECORDS).is_file() or not all(
-        re.fullmatch(r"[0-9a-f]{20}\.png", each.name) for each in folder.glob(f"{IMAGES}/*")
-    ):
+    if not is_an_export(folder):
         raise UserError(f"--trajectories: {folder} is not empty, and is not an earlier export. Name a new folder.")
     if not force:
         raise UserError(f"{folder / RECORDS} is already there. Add --force to replace it and its images.")
+
+
+def is_an_export(folder: Path) -> bool:
+    """Other people's datasets have the same names for their files."""
+    try:
+        with (folder / RECORDS).open("rb") as records:
+            first = records.readline()
+        our_records = not first or {"episode", "context", "messages"} <= set(json.loads(first))
+        images = os.listdir(folder / IMAGES)
+    except (OSError, ValueError, TypeError):
+        return False
+    return our_records and all(re.fullmatch(r"[0-9a-f]{20}\.png", name) for name in images)
 
 
 def records_of(run: RunResult, episode: EpisodeResult, folder: Path, copied: set[str]) -> Iterator[Json]:
@@ -100,7 +119,7 @@ def records_of(run: RunResult, episode: EpisodeResult, folder: Path, copied: set
             "provider": model.provider,
             "model": PureWindowsPath(name).name if is_a_path(name := model.name or "") else name,
             "metric": run.scoring.metric,
-            "score": float(episode.outcome.score) if episode.final and episode.outcome.score is not None else None,
+            "score": score_of(episode),
             "end": episode.end,
             "messages": messages,
             # As text, since Arrow would merge the tools' schemas into one.
@@ -127,8 +146,8 @@ def assistant_message(turn: ModelTurn, own: bool, url_of: ImageUrl) -> Json:
     """A `weight` of 0 tells a trainer not to learn from it."""
     whole = turn.reply.stop == "done"
     message: Json = {"role": "assistant", "content": content(filter(None, [turn.text]), url_of)}
-    if turn.reply.thinking and whole and not turn.carried:
-        message["reasoning_content"] = turn.reply.thinking
+    # Always there, since `datasets` drops a key that its first records lack.
+    message["reasoning_content"] = turn.reply.thinking if whole and not turn.carried else ""
     if turn.calls:
         message["tool_calls"] = [
             {
@@ -154,7 +173,7 @@ def private_places(run: RunResult, episode: EpisodeResult) -> re.Pattern[str]:
     places = {re.sub(r"[/\\][^/\\]*$", "", folder) for folder in folders}
     places |= {found[0] for value in values if (found := re.match(r"\w+://[^/]+", str(value)))}
     known = sorted(filter(None, places), key=len, reverse=True)
-    return re.compile("|".join(rf"(?<![\w/]){re.escape(place)}(?!\w)" for place in known) or "(?!)")
+    return re.compile("|".join(rf"(?:(?<![\w/])|(?<=://)){re.escape(place)}(?!\w)" for place in known) or "(?!)")
 
 
 def without(private: re.Pattern[str], value: Any) -> Any:

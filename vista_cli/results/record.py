@@ -52,6 +52,10 @@ class RunRecord:
     wording: dict[str, dict[str, str]] = field(default_factory=dict)  # by task, of the prompts and the tools
     recordings: dict[str, Recorded] = field(default_factory=dict)  # by task, where its trace is an ARC recording
 
+    def __post_init__(self) -> None:
+        if len({task.id for task in self.tasks}) < len(self.tasks):
+            raise ValueError("it lists a task twice")
+
     @property
     def own_files(self) -> dict[str, str]:
         """The digests of the user's prompt and code, which are the same for every task."""

@@ -40,7 +40,10 @@ function bar({ value, colour, title, partial, href }, x, width, scale, plot) {
 }
 
 const cross = (x, reach, stroke) =>
-  s("path.none", { d: `M${x - reach} -2l${2 * reach} ${-2 * reach}m0 ${2 * reach}l${-2 * reach} ${-2 * reach}`, stroke });
+  s("path.none", {
+    d: `M${x - reach} -2l${2 * reach} ${-2 * reach}m0 ${2 * reach}l${-2 * reach} ${-2 * reach}`,
+    stroke,
+  });
 
 /** Columns in groups, [{name, bars, baseline}], in as many rows as the width calls for. With no format, no axis. */
 function columnChart(groups, format, width, plot = 140) {

@@ -16,7 +16,11 @@ function comparisonSection(page, all, shown) {
   const others = page.choices.baseline.filter((key) => !runOf(key));
   const choose = (key) => page.choose({ baseline: [...others, key].filter(Boolean) });
   return [
-    h("header", h("h3", "Comparisons"), h("label.soft", "Baseline ", baselineMenu(results, all, usual, chosen, choose))),
+    h(
+      "header",
+      h("h3", "Comparisons"),
+      h("label.soft", "Baseline ", baselineMenu(results, all, usual, chosen, choose)),
+    ),
     none && h("p.soft", none),
     cards.length > 0 && h(".cards", { "data-key": "comparisons" }, cards),
   ];

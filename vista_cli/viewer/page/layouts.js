@@ -23,7 +23,12 @@ function pairLayout(panes, controls) {
 function episodeMenu(name, episodes, current, go, blank = null) {
   const options = [...(blank ? [["", blank]] : []), ...episodes.map(({ path }) => [path, path])];
   const choose = (path) => (location.hash = go(path || null));
-  return h("span.choice", { "data-key": name }, h("span", current ?? blank), menu(name, options, current ?? "", choose));
+  return h(
+    "span.choice",
+    { "data-key": name },
+    h("span", current ?? blank),
+    menu(name, options, current ?? "", choose),
+  );
 }
 
 /** Any two episodes of a game can stand side by side. */

@@ -57,7 +57,12 @@ class PlanPanel {
       return h("li", { "data-state": step === current ? "current" : "played" }, h("a.played", link, words));
     };
     const left = ({ action, times }) =>
-      h("li", { "data-state": "unplayed", title: "Not played" }, h("code", argumentsText(action)), times > 1 && ` ×${times}`);
+      h(
+        "li",
+        { "data-state": "unplayed", title: "Not played" },
+        h("code", argumentsText(action)),
+        times > 1 && ` ×${times}`,
+      );
     const rest = total - steps.length;
     const place = `action ${whole(steps.indexOf(current) + 1)} of ${whole(total)}${answered ? "" : " so far"}`;
     const ending = reason ?? (answered && "All were played.");

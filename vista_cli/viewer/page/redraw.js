@@ -31,10 +31,12 @@ function makeLike(old, fresh) {
     return old;
   }
   const { value } = fresh;
-  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  for (const name of old.getAttributeNames())
+    if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
   for (const { name, value } of fresh.attributes) {
     if (old.getAttribute(name) === value) continue;
-    if (name === "style") old.style.cssText = value; // the page's policy forbids setting that attribute
+    if (name === "style")
+      old.style.cssText = value; // the page's policy forbids setting that attribute
     else old.setAttribute(name, value);
   }
   for (const name in { ...old.functions, ...fresh.functions }) old[name] = fresh.functions?.[name] ?? null;

@@ -5,7 +5,8 @@ const RECENT_SECONDS = 900; // the longest that a call may go without output, by
 const TONES = { won: "good", lost: "bad", error: "bad", paused: "warn", interrupted: "warn" };
 
 const endBadge = (end) => badge(spaced(end), TONES[end]);
-const scoreOf = ({ played, score, score_so_far: soFar }) => (played && soFar != null ? `≥ ${fixed(soFar)}` : fixed(score));
+const scoreOf = ({ played, score, score_so_far: soFar }) =>
+  played && soFar != null ? `≥ ${fixed(soFar)}` : fixed(score);
 const playerOf = (run) => run.model ?? run.provider;
 /** Null where they are not known, as for an outside client, which is not the same as none. */
 const tokensOf = ({ tokens }) => (tokens.input === null ? null : tokens.input + tokens.output);
@@ -43,5 +44,6 @@ function activityBadge(time) {
 }
 
 function refreshAges() {
-  for (const old of document.querySelectorAll("[data-active]")) makeLike(old, activityBadge(Number(old.dataset.active)));
+  for (const old of document.querySelectorAll("[data-active]"))
+    makeLike(old, activityBadge(Number(old.dataset.active)));
 }

@@ -254,10 +254,15 @@ function install() {
   clock.hooks.drawn.push(endFrame);
   clock.hooks.flush.push(flush);
   // Queued text must not be drawn in a font that came after it.
-  patch(Object.getPrototypeOf(document.fonts), "add", (add) => function (font) {
-    flush();
-    return add.call(this, font);
-  });
+  patch(
+    Object.getPrototypeOf(document.fonts),
+    "add",
+    (add) =>
+      function (font) {
+        flush();
+        return add.call(this, font);
+      },
+  );
 }
 
 if (!settings.paced) install();

@@ -213,10 +213,12 @@ Object.defineProperty(window, "__vista", { value: clock });
 const origin = clock.now;
 addEventListener("error", (event) => (clock.error = String(event.error ?? event.message)));
 
-const timer = (repeats) => (handler, delay, ...values) => {
-  const callback = typeof handler === "function" ? handler : () => (0, eval)(String(handler));
-  return clock.schedule({ id: ++clock.ids, owner: document, callback, values, repeats, delay: delay | 0 });
-};
+const timer =
+  (repeats) =>
+  (handler, delay, ...values) => {
+    const callback = typeof handler === "function" ? handler : () => (0, eval)(String(handler));
+    return clock.schedule({ id: ++clock.ids, owner: document, callback, values, repeats, delay: delay | 0 });
+  };
 window.setTimeout = timer(false);
 window.setInterval = timer(true);
 window.clearTimeout = window.clearInterval = window.cancelIdleCallback = (id) => void clock.timers.delete(Number(id));

@@ -7,10 +7,15 @@ const alive = () => Boolean(ownDocument.defaultView); // the browser finishes it
 
 /** Call `then(object, result, values)` after each call of a method or write to a property, and return its answer. */
 function after(owner, name, then) {
-  patch(owner, name, (original) => function (...values) {
-    const result = original.apply(this, values);
-    return then(this, result, values) ?? result;
-  });
+  patch(
+    owner,
+    name,
+    (original) =>
+      function (...values) {
+        const result = original.apply(this, values);
+        return then(this, result, values) ?? result;
+      },
+  );
 }
 
 // Promises settle in the order that they were made, whichever file arrives first.
@@ -121,7 +126,10 @@ if (location.href !== "about:blank") {
   const loaded = new Promise((resolve) => {
     document.addEventListener("readystatechange", () => document.readyState === "complete" && resolve(watch()));
   });
-  hold(loaded.then(() => clock.rendered()), { certain: () => document.readyState === "complete" && alive() });
+  hold(
+    loaded.then(() => clock.rendered()),
+    { certain: () => document.readyState === "complete" && alive() },
+  );
 }
 clock.hooks.animate.push(() => {
   if (document.fonts?.status === "loading") hold(document.fonts.ready);

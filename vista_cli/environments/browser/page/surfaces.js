@@ -16,7 +16,11 @@ const ASPECTS = {
   [GL.DEPTH_STENCIL_ATTACHMENT]: ["depth", "stencil"],
 };
 const CLEAR_BITS = { colour: GL.COLOR_BUFFER_BIT, depth: GL.DEPTH_BUFFER_BIT, stencil: GL.STENCIL_BUFFER_BIT };
-const SAMPLER_TYPES = new Set(Object.keys(GL).filter((name) => /SAMPLER_(2D|3D|CUBE)/.test(name)).map((name) => GL[name]));
+const SAMPLER_TYPES = new Set(
+  Object.keys(GL)
+    .filter((name) => /SAMPLER_(2D|3D|CUBE)/.test(name))
+    .map((name) => GL[name]),
+);
 const withoutIndex = (name) => name.replace(/\[\d+\]$/, "");
 
 /** Follows one context's calls, as the game makes them. */

@@ -46,7 +46,8 @@ function run(stop) {
 
 const flush = () => run(queue.length);
 
-const bytesOf = (value) => value?.byteLength ?? (value instanceof HTMLCanvasElement ? 4 * value.width * value.height : 0);
+const bytesOf = (value) =>
+  value?.byteLength ?? (value instanceof HTMLCanvasElement ? 4 * value.width * value.height : 0);
 
 /** Whether a copy made now will do in its place later. */
 function canWait(value) {
@@ -120,11 +121,16 @@ function intercept(prototype) {
       return result;
     };
   }
-  patch(prototype, "getUniformLocation", (locate) => function (program, name) {
-    const location = locate.call(this, program, name);
-    contexts.get(this)?.located(location, program, String(name));
-    return location;
-  });
+  patch(
+    prototype,
+    "getUniformLocation",
+    (locate) =>
+      function (program, name) {
+        const location = locate.call(this, program, name);
+        contexts.get(this)?.located(location, program, String(name));
+        return location;
+      },
+  );
 }
 
 function adopt(object, surfaces) {
