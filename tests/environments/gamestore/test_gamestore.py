@@ -74,8 +74,11 @@ def test_a_webgl_canvas_is_captured_with_the_canvas_over_it_and_libraries_come_f
 
 @needs_browser
 def test_a_run_scores_the_best_attempt_and_refuses_bad_calls_for_free():
-    bad = [{}, {"segments": [["UP"]] * 4}, {"segments": [[]] * 5}, decision("ENTER"), decision() | RESTART]
-    traces = replaying(game1=[*bad, decision("Z", "Z", "DOWN"), RESTART, decision("Z")], game6=[decision()] * 3)
+    bad = [{}, {"segments": [["UP"]] * 4}, {"segments": [[]] * 6}, decision("ENTER"), decision() | RESTART]
+    traces = replaying(
+        game1=[*bad, decision("Z", "Z", "DOWN"), RESTART, decision("Z")],
+        game6=[decision(), {"segments": [[]] * 5}, decision()],
+    )
     run(benchmark="ai-gamestore", assets=gamestore_assets(game1="", game6=""), model=traces, limits={"actions": 3})
     entry = scores()
     assert [(e["raw_score"], e["actions"], e["mistakes"], e["end"]) for e in entry["episodes"]] == [
