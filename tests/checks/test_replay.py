@@ -97,7 +97,7 @@ def test_an_unfinished_episode_is_scored_by_our_baselines_too():
     edit_log("results/run/own1", lambda log: (log.pop(), log[0]["task"]["info"].update(baseline_actions=[2, 2])))
     edit_json("results/run/run.json", lambda record: record["tasks"][0]["info"].update(baseline_actions=[2, 2]))
     (entry,) = vista("score", "results", "--replay", "--assets", "games", "--format", "json", status=3).json["runs"]
-    assert entry["score_so_far"] == 25
+    assert entry["episodes"][0]["score_so_far"] == 25
 
 
 def test_a_subset_does_not_pass_for_the_whole_benchmark(played):
