@@ -110,6 +110,12 @@ def test_a_task_does_not_count_twice(played):
     assert "it lists a task twice" in vista("score", "results", "--replay", status=2).err
 
 
+@pytest.mark.parametrize("flags", [[], ["--verify"], ["--replay"]])
+def test_a_task_without_its_baselines_is_named(played, flags):
+    edit_json("results/run/run.json", lambda record: record["tasks"][0].update(info={}))
+    assert "lacks 'baseline_actions'" in vista("score", "results", *flags, status=2).err
+
+
 def test_a_win_that_the_game_did_not_declare_is_caught(played):
     edit_log(MAZE, lambda log: log[-1].update(end="won"))
     assert "not what the turns give" in vista("score", "results", "--replay", status=1).err

@@ -221,6 +221,8 @@ def read_run(folder: Path, verify: bool = False, playing: StoredEpisodes | None 
         start = require_start(folder)
         run, record, planned = folder.parent, record_of_episode(start), [(folder, start.task, start.repeat)]
     scorer = scorer_for_reports(record.benchmark, run) if playing is None else get_benchmark(record.benchmark)
+    if playing is None:
+        require_scorable(folder, record, scorer)
     stored, config = StoredEpisodes() if playing is None else playing, read_config(record.config)
     outside, any_redone = config.model.provider == OUTSIDE_CLIENT, os.path.isdir(run / REDONE)
     episodes = []
@@ -234,6 +236,14 @@ def read_run(folder: Path, verify: bool = False, playing: StoredEpisodes | None 
             )
         )
     return RunResult(folder, record, config, scorer, episodes)
+
+
+def require_scorable(folder: Path, record: RunRecord, scorer: Scorer) -> None:
+    for task in record.tasks:
+        try:
+            scorer.outcome(task, [])
+        except KeyError as missing:
+            raise UserError(f"{folder} is damaged: its record of the task {task.id} lacks {missing}.") from None
 
 
 def record_of_episode(start: Start) -> RunRecord:
